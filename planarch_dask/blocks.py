@@ -13,6 +13,13 @@ from numpy.typing import DTypeLike
 
 TEXT = np.dtypes.StringDType()
 
+Call = tuple[Any, ...]
+"""A task: `(function, *arguments)`."""
+Calls = dict[tuple[int, ...], Call]
+"""A task for each block index."""
+Keep = Callable[[xr.Dataset], xr.Dataset]
+"""Computes a lazy stage that a result depends on. One that also stores it lets a killed run resume there."""
+
 
 class Field(NamedTuple):
     """One variable of a result."""
@@ -42,8 +49,8 @@ def block_slices(sizes: Iterable[int]) -> list[slice]:
     return list(map(slice, ends, ends[1:]))
 
 
-def task_graph(name: str, calls: Mapping[tuple[int, ...], tuple[Any, ...]]) -> HighLevelGraph:
-    """One layer, from `(function, *arguments)` for each block index.
+def task_graph(name: str, calls: Calls) -> HighLevelGraph:
+    """One layer.
 
     A `Delayed` argument is computed first, and a `TaskRef` names another block of this layer.
     Every other argument reaches the function as it is.
@@ -63,20 +70,32 @@ def lazy_value(name: str, function: Callable[..., Any], *arguments: Any) -> Dela
     return Delayed((name, 0), task_graph(name, {(0,): (function, *arguments)}), layer=name)
 
 
+def lazy_reduction(name: str, parts: Sequence[Call], merge: Callable[..., Any], at_once: int) -> Delayed:
+    """The parts' results, merged in order, in a tree so that few are held at once."""
+    calls: Calls = {(0, position): part for position, part in enumerate(parts)}
+    level, count = 0, len(parts)
+    while count > 1:
+        groups = block_slices(block_sizes(count, at_once))
+        for position, group in enumerate(groups):
+            calls[level + 1, position] = (merge, *(TaskRef((name, level, i)) for i in range(count)[group]))
+        level, count = level + 1, len(groups)
+    return Delayed((name, level, 0), task_graph(name, calls), layer=name)
+
+
 def lazy_array(
     name: str,
-    calls: Mapping[tuple[int, ...], tuple[Any, ...]],
+    calls: Calls,
     chunks: Sequence[Sequence[int]],
     dtype: DTypeLike,
 ) -> da.Array:
-    """An array whose block at each index is what that `(function, *arguments)` returns."""
+    """An array whose block at each index is what that call returns."""
     meta = np.empty((0,) * len(chunks), dtype)
     return da.Array(task_graph(name, calls), name, tuple(map(tuple, chunks)), meta=meta)
 
 
 def lazy_dataset(
     name: str,
-    calls: Mapping[tuple[int, ...], tuple[Any, ...]],
+    calls: Calls,
     chunks: Mapping[str, Sequence[int]],
     fields: Mapping[str, Field],
     sizes: Mapping[str, int] | None = None,

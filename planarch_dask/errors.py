@@ -39,6 +39,13 @@ def some_of(names: Iterable[object], most: int = 5) -> str:
     return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"
 
 
+def first_notices(notices: Iterable[str], most: int, rest: str) -> list[str]:
+    """The first few distinct ones. `rest` tells of the others, with {} for their count."""
+    distinct = list(dict.fromkeys(notices))
+    more = len(distinct) - most
+    return distinct[:most] + [rest.format(counted(more, "more notice"))] * (more > 0)
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The sentence that follows an unknown name: its likely spelling, or else the choices."""
     choices = list(choices)
@@ -65,6 +72,14 @@ def user_path(path: str | PathLike[str]) -> Path:
 def counted(count: int, noun: str) -> str:
     """'1 planet' or '2,216 planets'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rough_time(seconds: float) -> str:
+    """To two figures, in the largest unit of which there are two: '3.5 hours'."""
+    units = ("day", 86_400), ("hour", 3600), ("minute", 60)
+    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("second", 1))
+    count = float(f"{max(round(seconds / length, 1), 0.1):.2g}")
+    return f"{count:,g} {unit}{'' if count == 1 else 's'}"
 
 
 def printable(text: str) -> str:

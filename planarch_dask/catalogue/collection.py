@@ -13,12 +13,12 @@ import numpy as np
 import xarray as xr
 from dask.delayed import Delayed
 
-from planarch_dask.blocks import TEXT, Field, block_sizes, block_slices, lazy_array, lazy_value
+from planarch_dask.blocks import TEXT, Calls, Field, block_sizes, block_slices, lazy_array, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.catalogue.columns import column_attrs
 from planarch_dask.catalogue.source import Source, parameter_coordinates
 from planarch_dask.catalogue.sources import as_sources
-from planarch_dask.errors import notify
+from planarch_dask.errors import first_notices, notify
 from planarch_dask.fingerprint import digest, layer_name
 from planarch_dask.version import __version__
 
@@ -174,15 +174,14 @@ def _about(source: Source, member: dict[str, Any]) -> str:
 
 
 def _notices(members: list[dict[str, Any]]) -> list[str]:
-    notices = list(dict.fromkeys(notice for member in members for notice in member["notices"]))
-    more = len(notices) - MOST_NOTICES
-    return notices[:MOST_NOTICES] + [f"{more:,} more notices are kept with their catalogues."] * (more > 0)
+    notices = (notice for member in members for notice in member["notices"])
+    return first_notices(notices, MOST_NOTICES, "For {}, see each catalogue's own.")
 
 
 def _lazy_column(name: str, batches: list[Delayed], ends: np.ndarray, dim: str, key: str, dtype: Any) -> Any:
     """Regular chunks, each cut from the batches that it overlaps."""
     sizes = block_sizes(int(ends[-1]), ROWS_PER_CHUNK)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for index, block in enumerate(block_slices(sizes)):
         first, stop = np.searchsorted(ends, block.start, "right") - 1, np.searchsorted(ends, block.stop)
         edges = ends[first : stop + 1]

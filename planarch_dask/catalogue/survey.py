@@ -91,7 +91,7 @@ class Survey:
 
 
 def read_survey(
-    source: str | os.PathLike[str] | None = None,
+    survey: str | os.PathLike[str] | None = None,
     *,
     stars: Any = None,
     planets: Any = None,
@@ -113,7 +113,7 @@ def read_survey(
     """
     columns, units = columns or {}, units or {}
     check_keys(columns, units)
-    name, folder = _folder(source, planets)
+    name, folder = _folder(survey, planets)
     given = {"stars": stars, "planets": planets, "injections": injections}
     places = {role: _in_folder(folder, role) if place is None else place for role, place in given.items()}
 
@@ -138,14 +138,14 @@ def read_survey(
         tests = _injection_folder(user_path(place), roll, lambda path: opened("injections", path))
     else:
         tests = _injection_table(opened("injections", place), roll)
-    survey = Survey(name, every_star[kept], every_star[~kept], found, tests, tuple(notices))
-    untested = survey.star_names[np.bincount(tests["star"], minlength=survey.n_stars) == 0]
+    read = Survey(name, every_star[kept], every_star[~kept], found, tests, tuple(notices))
+    untested = read.star_names[np.bincount(tests["star"], minlength=read.n_stars) == 0]
     if untested.size:
         raise InputError(
             f"{name} has no injections for {counted(untested.size, 'star')}: {some_of(untested)}. "
             "Add them, or leave those stars and their planets out."
         )
-    return survey
+    return read
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from planarch_dask.cli.flags import flag, job_keys, parameters
 from planarch_dask.cli.output import AsJson, progress, say, show_result
@@ -17,7 +16,8 @@ from planarch_dask.errors import InputError, counted, user_path
 from planarch_dask.jobs.cluster import Cluster
 from planarch_dask.jobs.files import job_class, make_job, read_job
 from planarch_dask.jobs.spec import Job
-from planarch_dask.jobs.table import Positional, explain
+from planarch_dask.jobs.table import Positional
+from planarch_dask.validation import validated
 
 
 def _running(*flags: str, **options: Any) -> Any:
@@ -108,10 +108,7 @@ def cluster_from_flags(
     scheduler: str | None, workers: int | None = None, base: Cluster | None = None
 ) -> Cluster:
     """A scheduler file that is typed starts from the current folder, not from a job file's."""
-    try:
-        return Cluster.model_validate((base or Cluster()).keys_for(scheduler) | _given({"workers": workers}))
-    except ValidationError as error:
-        raise InputError(explain(error, Cluster, flag)) from error
+    return validated(Cluster, (base or Cluster()).keys_for(scheduler) | _given({"workers": workers}), flag)
 
 
 def _running_on(job: Job, scheduler: str | None, workers: int | None) -> Job:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from dask.utils import format_bytes
 
-from planarch_dask.errors import counted, notify, printable
+from planarch_dask.errors import counted, notify, printable, rough_time
 from planarch_dask.jobs.estimate import Estimate
 
 
@@ -46,15 +46,8 @@ def _store(estimate: Estimate) -> str:
 
 def _time(estimate: Estimate, qualifier: str) -> str:
     text = (
-        f"{qualifier}{_duration(estimate.seconds)} on {counted(estimate.workers, 'worker')} "
-        f"({estimate.scheduler}); {_duration(estimate.core_seconds)} on one"
+        f"{qualifier}{rough_time(estimate.seconds)} on {counted(estimate.workers, 'worker')} "
+        f"({estimate.scheduler}); {rough_time(estimate.core_seconds)} on one"
     )
-    compiling = f"; compiling adds {_duration(estimate.compile_seconds)}" if estimate.compile_seconds else ""
+    compiling = f"; compiling adds {rough_time(estimate.compile_seconds)}" if estimate.compile_seconds else ""
     return text + compiling
-
-
-def _duration(seconds: float) -> str:
-    """Two figures, which is more than the sample is good for."""
-    units = {"days": 86_400, "h": 3600, "min": 60}
-    unit, size = next(((unit, size) for unit, size in units.items() if seconds >= 2 * size), ("s", 1))
-    return f"{float(f'{max(round(seconds / size, 1), 0.1):.2g}'):,g} {unit}"

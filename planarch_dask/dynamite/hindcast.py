@@ -1,12 +1,11 @@
 """How well a model predicts real planets: leave each one out, and score the densities at its true values."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import TEXT, Field, block_sizes, block_slices, lazy_dataset
+from planarch_dask.blocks import TEXT, Calls, Field, Keep, block_sizes, block_slices, lazy_dataset
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.dynamite.cases import Cases, Scores
 from planarch_dask.dynamite.columns import with_stars
@@ -34,9 +33,7 @@ CASES = {
 }
 
 
-def hindcast(
-    catalogue: Catalogue, *, keep: Callable[[xr.Dataset], xr.Dataset] = xr.Dataset.compute, **keywords: Any
-) -> xr.Dataset:
+def hindcast(catalogue: Catalogue, *, keep: Keep = xr.Dataset.compute, **keywords: Any) -> xr.Dataset:
     """Leave-one-out scores of period, radius and inclination along `quantity`, and of each planet by `case`.
 
     The keywords are the fields of `parameters.HindcastOptions`: those of the model, `min_known` and `folds`.
@@ -59,7 +56,7 @@ def hindcast(
     catalogue = catalogue.select(min_planets=options.min_known + 1)
 
     chunks = block_sizes(catalogue.n_planets, BLOCK_CASES)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for index, cases in enumerate(block_slices(chunks)):
         first, last = np.searchsorted(catalogue.offsets, [cases.start, cases.stop - 1], "right") - 1
         own = slice(cases.start - catalogue.offsets[first], cases.stop - catalogue.offsets[first])
@@ -132,7 +129,7 @@ def _score(
     ]
     # Beside giants `predict` declines, but leaving those hard cases out here would flatter every model.
     status = np.where(densities.status == OUTSIDE_RADII, OK, densities.status)
-    status[(status == OK) & np.isnan(scores[0].density)] = "its period outside period_range"
+    status[(status == OK) & np.isnan(scores[0].density)] = "a period outside period_range"
     columns = {
         "case_density": [each.density for each in scores],
         "case_quantile": [each.quantile for each in scores],

@@ -2,10 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from planarch_dask.errors import InputError, suggestion
+from planarch_dask.errors import InputError
 from planarch_dask.physics import constants
+from planarch_dask.validation import validated
 
 PUBLISHED_ONLY = (
     *("log_spacing_mean", "log_spacing_sigma", "period_break", "period_slope_below", "period_slope_above"),
@@ -63,14 +64,7 @@ class Parameters(BaseModel):
     @classmethod
     def checked(cls, keywords: dict[str, Any]) -> Self:
         """From a Python caller's keywords."""
-        for key in keywords.keys() - cls.model_fields.keys():
-            raise InputError(f"There is no keyword '{key}'. {suggestion(key, cls.model_fields)}")
-        try:
-            parameters = cls(**keywords)
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"{first['loc'][0]} cannot be {first['input']!r}: {problem}.") from None
+        parameters = validated(cls, keywords, str)
         if parameters.model == "fitted" and parameters.periods != "ratio":
             raise InputError("The fitted model has no clustered periods. Set model to paper or consistent.")
         return parameters

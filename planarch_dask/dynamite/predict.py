@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import block_sizes, block_slices, lazy_dataset, lazy_value
+from planarch_dask.blocks import Calls, block_sizes, block_slices, lazy_dataset, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.dynamite import inclinations
 from planarch_dask.dynamite.columns import with_stars
@@ -57,8 +57,8 @@ def predict(catalogue: Catalogue, **keywords: Any) -> xr.Dataset:
 
     coefficients = shipped_coefficients()
     name = layer_name("predict", catalogue.checksum, catalogue.population, options, coefficients)
-    summaries: dict[tuple[int, ...], tuple[Any, ...]] = {}
-    ensembles: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    summaries: Calls = {}
+    ensembles: Calls = {}
     for index, (known, limits) in enumerate(blocks):
         # Shared, so that the summaries can be had without drawing anything.
         prediction = lazy_value(f"{name}-block-{index}", _predict_block, known, limits, options, coefficients)

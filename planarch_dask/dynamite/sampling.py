@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from planarch_dask.compiled import jit
 from planarch_dask.dynamite.densities import Densities
 from planarch_dask.physics.mass_radius import mass_from_radius
 from planarch_dask.physics.mass_radius_draws import draw_log
@@ -44,7 +44,7 @@ class Planets:
         if radius is not None:
             distributions[1] = np.full(2, np.log(radius)), np.array([0.0, 1.0])
         drawn = np.empty_like(uniform)
-        _draw(tuple(distributions), mass_table(), uniform, drawn)
+        _draw(tuple(distributions), mass_table(), uniform, np.empty(GUIDE_SIZE, np.uint32), drawn)
         np.exp(drawn[:2], out=drawn[:2])
         # Only Ning's relation has a scatter.
         mass = np.exp(drawn[3]) if relation == "ning2018" else mass_from_radius(drawn[1], relation)
@@ -62,12 +62,15 @@ class Planets:
         }
 
 
-@njit(nogil=True, error_model="numpy")
+@jit
 def _draw(
-    distributions: tuple[Distribution, ...], masses: QuantileTable, uniform: np.ndarray, drawn: np.ndarray
+    distributions: tuple[Distribution, ...],
+    masses: QuantileTable,
+    uniform: np.ndarray,
+    guide: np.ndarray,
+    drawn: np.ndarray,
 ) -> None:
     """Fills `drawn` with ln period, ln radius, inclination and ln mass."""
-    guide = np.empty(GUIDE_SIZE, np.uint32)
     for row in range(3):
         x, below = distributions[row]
         # Where to start looking for each share, so that a draw takes a step or two and no search.

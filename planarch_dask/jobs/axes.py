@@ -6,11 +6,12 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from planarch_dask.errors import InputError
 from planarch_dask.jobs.spec import Job
-from planarch_dask.jobs.table import Table, explain
+from planarch_dask.jobs.table import Table
+from planarch_dask.validation import validated
 
 MOST_CELLS = 1_000_000
 
@@ -64,10 +65,7 @@ def read_axes(table: Any, prefix: str = "") -> dict[str, list[Any]]:
             axes |= read_axes(values, f"{key}.")
             continue
         if isinstance(values, Mapping):
-            try:
-                values = Span(**values).values()
-            except ValidationError as error:
-                raise InputError(f"In the range of sweep.{key}: {explain(error, Span)}") from error
+            values = validated(Span, values, place=f"In the range of sweep.{key}").values()
         if not isinstance(values, list) or not values:
             raise InputError(f"sweep.{key} is {values!r}. Give a list of values, or {{start, stop, step}}.")
         if len(set(map(label, values))) < len(values):

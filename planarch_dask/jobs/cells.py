@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from planarch_dask.errors import InputError, counted
+from planarch_dask.errors import InputError, counted, first_notices
 from planarch_dask.jobs.axes import label
 from planarch_dask.storage.template import PROVENANCE
 
@@ -193,9 +193,8 @@ def _stacked(parts: list[Any], model: Any) -> Any:
 
 
 def _notices(cells: Sequence[Cell]) -> list[str]:
-    notices = list(dict.fromkeys(notice for cell in cells for notice in cell.attrs.get("notices", [])))
-    if len(notices) > MOST_NOTICES:
-        notices[MOST_NOTICES:] = [f"The cells gave {counted(len(notices) - MOST_NOTICES, 'more notice')}."]
+    given = (notice for cell in cells for notice in cell.attrs.get("notices", []))
+    notices = first_notices(given, MOST_NOTICES, "The cells gave {}.")
     if failures := [cell.failure for cell in cells if cell.failure]:
         notices.insert(
             0,

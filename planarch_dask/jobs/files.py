@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-from pydantic import ValidationError
 
 from planarch_dask.errors import InputError, suggestion
 from planarch_dask.jobs.axes import read_axes, with_values
 from planarch_dask.jobs.kinds import job_kinds
 from planarch_dask.jobs.spec import Job
-from planarch_dask.jobs.table import explain
+from planarch_dask.validation import QUOTED, Spelling, validated
 
 
 def job_class(kind: Any) -> type[Job]:
@@ -23,16 +21,11 @@ def job_class(kind: Any) -> type[Job]:
     return job_kinds()[kind]
 
 
-def make_job(
-    model: type[Job], keys: Mapping[str, Any], folder: Path, spelling: Callable[[str], str] = "'{}'".format
-) -> Job:
+def make_job(model: type[Job], keys: Mapping[str, Any], folder: Path, spelling: Spelling = QUOTED) -> Job:
     """Relative paths start at `folder`. A swept key takes its first value, so it need not be set twice."""
     axes = read_axes(keys.get("sweep", {}))
     keys = with_values(keys, {key: values[0] for key, values in axes.items()}) | {"sweep": axes}
-    try:
-        return model.model_validate(keys, context={"folder": folder})
-    except ValidationError as error:
-        raise InputError(explain(error, model, spelling)) from error
+    return validated(model, keys, spelling, folder=folder)
 
 
 def read_job(path: str | Path, **overrides: Any) -> Job:

@@ -15,7 +15,7 @@ from planarch_dask.catalogue.names import meaning
 from planarch_dask.catalogue.table import Table
 from planarch_dask.catalogue.units import unit_size
 from planarch_dask.errors import InputError, some_of
-from planarch_dask.population.detection import Survey
+from planarch_dask.population.detection import TransitSurvey
 from planarch_dask.population.simulator import UserModel
 
 EPOS_GRID = "dataset:kepler-completeness"
@@ -35,7 +35,7 @@ def model_of(name: str) -> str | UserModel:
     return model
 
 
-def survey_of(location: str | None) -> Survey | None:
+def survey_of(location: str | None) -> TransitSurvey | None:
     if location is None or location == "none":
         return None
     return "kepler" if location == "kepler" else read_detection_grid(location)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import xarray as xr
 from pydantic import ValidationError
 
-from planarch_dask.blocks import TEXT, Field, block_sizes, lazy_dataset
+from planarch_dask.blocks import TEXT, Calls, Field, block_sizes, lazy_dataset
 from planarch_dask.errors import InputError, StoreError
 from planarch_dask.fingerprint import digest, layer_name
 from planarch_dask.jobs.axes import label, with_values
@@ -25,7 +25,7 @@ from planarch_dask.jobs.inputs import checksums
 from planarch_dask.jobs.scheduling import synchronous
 from planarch_dask.jobs.spec import Job, Workspace
 from planarch_dask.jobs.stages import Stages
-from planarch_dask.jobs.table import explain
+from planarch_dask.validation import explain, validated
 from planarch_dask.version import __version__
 
 MANY_CELLS = 64
@@ -54,15 +54,8 @@ class Recipe:
     keys: dict[str, Any]
     folder: Path
 
-    def job(self, values: Mapping[str, Any]) -> Job:
-        return self.model.model_validate(with_values(self.keys, values), context={"folder": self.folder})
-
     def build(self, values: Mapping[str, Any], workspace: Workspace) -> xr.Dataset:
-        try:
-            job = self.job(values)
-        except ValidationError as error:
-            raise InputError(explain(error, self.model)) from error
-        return job.build(workspace)
+        return validated(self.model, with_values(self.keys, values), folder=self.folder).build(workspace)
 
 
 def build_sweep(job: Job, stages: Stages) -> xr.Dataset:
@@ -106,7 +99,9 @@ def _inputs(
     recipe: Recipe, key: str, value: Any, others: dict[str, None], hashed: dict[str, str]
 ) -> list[str]:
     try:
-        job = recipe.job({key: value})
+        job = recipe.model.model_validate(
+            with_values(recipe.keys, {key: value}), context={"folder": recipe.folder}
+        )
     except ValidationError as error:
         # A fault of the key itself is a typing mistake. One between keys marks only the cells that have it.
         if any(key.rpartition(".")[2] in fault["loc"] for fault in error.errors()):
@@ -156,7 +151,7 @@ def _batched(recipe: Recipe, points: list[Point], stages: Stages, earlier: xr.Da
         identities, *rest = (earlier[key].values.tolist() for key in FIELDS)
         known = dict(zip(identities, zip(*rest, strict=True), strict=True))
     size = min(math.ceil(len(points) / 256), 100)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for start in range(0, len(points), size):
         batch = points[start : start + size]
         calls[(start // size,)] = (_batch, recipe, batch, [known.get(point.identity) for point in batch])

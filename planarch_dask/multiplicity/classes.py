@@ -7,10 +7,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from planarch_dask.errors import InputError, suggestion
 from planarch_dask.physics.constants import JUPITER_MASS
+from planarch_dask.validation import validated
 
 Range = tuple[float, float]
 Size = Literal["msini", "amplitude"]
@@ -84,12 +85,8 @@ def _planet_class(name: str, limits: Any) -> PlanetClass:
         if limits not in PRESETS:
             raise InputError(f"There is no class of planets called '{limits}'. {suggestion(limits, PRESETS)}")
         limits = PRESETS[limits]
-    try:
-        return PlanetClass.model_validate(limits)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, (name, *first["loc"])))
+    if not isinstance(limits, Mapping | PlanetClass):
         raise InputError(
-            f"Class {place}: {first['msg'].removeprefix('Value error, ')}. "
-            "A class looks like {'axis': (0, 1), 'msini': (10, 30)}."
-        ) from None
+            f"Class {name} is {limits!r}. A class looks like {{'axis': (0, 1), 'msini': (10, 30)}}."
+        )
+    return validated(PlanetClass, limits, place=f"Class {name}")

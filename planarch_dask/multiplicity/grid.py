@@ -9,9 +9,16 @@ from typing import NamedTuple
 import dask.array as da
 import numpy as np
 import xarray as xr
-from dask.delayed import Delayed
 
-from planarch_dask.blocks import Field, block_sizes, block_slices, lazy_array, lazy_dataset, lazy_value
+from planarch_dask.blocks import (
+    Calls,
+    Field,
+    block_sizes,
+    block_slices,
+    lazy_array,
+    lazy_dataset,
+    lazy_reduction,
+)
 from planarch_dask.errors import InputError, notify, some_of, suggestion, whole_number
 from planarch_dask.fingerprint import layer_name
 from planarch_dask.multiplicity.fit import (
@@ -90,7 +97,7 @@ def likelihood_grid(
     grid = grid.assign(exact.data_vars).assign_coords(coords | interval_coords(levels))
     about = {"planet_class": str(fit.planet_class.item())} if "planet_class" in fit.coords else {}
     notify(notices)
-    return grid.assign_attrs(about, kind="likelihood_grid", notices=notices)
+    return grid.assign_attrs(about, kind="likelihood-grid", notices=notices)
 
 
 def _one_class(fit: xr.Dataset, planet_class: str | None) -> xr.Dataset:
@@ -145,7 +152,7 @@ def _lazy_grid(surface: Surface) -> da.Array:
     k_max, points = surface.axes.shape
     steps = [min(max(BLOCK_POINTS // points**axis, 1), points) for axis in reversed(range(k_max))]
     chunks = [block_sizes(points, step) for step in steps]
-    calls = {}
+    calls: Calls = {}
     for index in product(*(range(len(sizes)) for sizes in chunks)):
         corner = np.ravel_multi_index(tuple(np.multiply(index, steps)), (points,) * k_max)
         shape = tuple(sizes[at] for sizes, at in zip(chunks, index, strict=True))
@@ -165,15 +172,9 @@ def _lazy_profiles(surface: Surface, names: list[str], sigma: np.ndarray) -> xr.
     k_max, points = surface.axes.shape
     name, n_rows = layer_name("likelihood-profiles", surface, sigma), points ** (k_max - 1)
     scans = min(math.ceil(n_rows * points / SCAN_POINTS), MAX_SCANS)
-    parts: list[Delayed] = [
-        lazy_value(f"{name}-scan-{rows.start}", _scan, surface, rows, sigma)
-        for rows in block_slices(block_sizes(n_rows, math.ceil(n_rows / scans)))
-    ]
-    while len(parts) > 1:
-        parts = [
-            lazy_value(f"{name}-merge-{len(parts)}-{at}", _merged, *parts[at : at + MERGED_AT_ONCE])
-            for at in range(0, len(parts), MERGED_AT_ONCE)
-        ]
+    shares = block_slices(block_sizes(n_rows, math.ceil(n_rows / scans)))
+    parts = [(_scan, surface, rows, sigma) for rows in shares]
+    whole = lazy_reduction(f"{name}-scan", parts, _merged, MERGED_AT_ONCE)
     fields = {"fraction_interval": interval_field(FRACTION, "k")}
     fields |= {f"{key}_interval": interval_field(long_name) for key, long_name in SUMMARIES.items()}
     for dims in [*combinations(names, 1), *combinations(names, 2)]:
@@ -181,7 +182,7 @@ def _lazy_profiles(surface: Surface, names: list[str], sigma: np.ndarray) -> xr.
             dims, np.float32, f"{LOG_LIKELIHOOD}, at best over other fractions"
         )
     sizes = {"k": k_max, "sigma": len(sigma), "bound": 2, **dict.fromkeys(names, int(points))}
-    return lazy_dataset(name, {(): (_unpacked, parts[0], surface.axes, names, sigma)}, {}, fields, sizes)
+    return lazy_dataset(name, {(): (_unpacked, whole, surface.axes, names, sigma)}, {}, fields, sizes)
 
 
 def _profile_name(*dims: str) -> str:
@@ -198,10 +199,11 @@ def _scan(surface: Surface, rows: slice, sigma: np.ndarray) -> Profiles:
     extremes = np.full((len(SUMMARIES), len(sigma), 2), -np.inf)
     height, floors = TILE_POINTS // points, _floors(sigma)
     buffer, places = np.empty((height, points), np.float32), np.empty((height, k_max), np.int16)
+    ends = np.zeros((2, len(sigma)), np.int64)
     for start in range(rows.start, rows.stop, height):
         tile = buffer[: rows.stop - start]
         fill_rows(surface, start, tile, places)
-        reduce_rows(surface.axes, tile, places, tile.argmax(1), floors, pairs, extremes)
+        reduce_rows(surface.axes, tile, places, tile.argmax(1), floors, *ends, pairs, extremes)
     return Profiles(pairs[0].max(0) if k_max > 1 else tile[0].copy(), pairs, extremes)
 
 

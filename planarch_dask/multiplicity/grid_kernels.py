@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from planarch_dask.compiled import helper, jit
 
 # No flag here assumes that values are finite: an impossible point has ln L = −inf.
-kernel = njit(nogil=True, error_model="numpy", fastmath={"contract"})
+FASTMATH = {"contract"}
 
 LN_2 = np.log(2.0)
 SQRT_HALF_BITS = np.float64(np.sqrt(0.5)).view(np.int64)
@@ -24,7 +25,7 @@ class Surface(NamedTuple):
     peak: float
 
 
-@kernel
+@helper(fastmath=FASTMATH)
 def _split(value: float) -> tuple[float, float]:
     """(e, s) with ln value = e ln 2 + 2 artanh s, and |s| < 0.172. Unlike libm's log, it vectorises."""
     bits = np.float64(value).view(np.int64) + (ONE_BITS - SQRT_HALF_BITS)
@@ -34,7 +35,7 @@ def _split(value: float) -> tuple[float, float]:
     return exponent, (mantissa - 1) / (mantissa + 1)
 
 
-@kernel
+@helper(fastmath=FASTMATH)
 def _artanh(s: float) -> float:
     """Within 1.2e-8 s², summed in pairs so that the processor need not wait on one long chain."""
     s2 = s * s
@@ -42,21 +43,34 @@ def _artanh(s: float) -> float:
     return s * ((1 + s2 * (1 / 3)) + s4 * ((1 / 5 + s2 * (1 / 7)) + s4 * (1 / 9)))
 
 
-@kernel
 def fill_rows(surface: Surface, start: int, rows: np.ndarray, places: np.ndarray) -> None:
     """ln L − peak into `rows`, from row number `start` on. `places[row, k - 1]` receives the index of F_k."""
+    k_max, points = surface.axes.shape
+    place = np.array([0, *(start // points**axis % points for axis in range(k_max - 1))])
+    scratch = np.zeros(k_max + 1), *np.empty((3, points))
+    _fill_rows(surface, float(surface.counts.sum()), place, *scratch, rows, places)
+
+
+@jit(fastmath=FASTMATH)
+def _fill_rows(
+    surface: Surface,
+    n_stars: float,
+    place: np.ndarray,
+    terms: np.ndarray,
+    whole: np.ndarray,
+    s_0: np.ndarray,
+    s_1: np.ndarray,
+    rows: np.ndarray,
+    places: np.ndarray,
+) -> None:
     sensitivity, counts, axes, peak = surface
     k_max, points = axes.shape
     first = axes[0]
     # The two logarithms are of expected over observed counts. Their errors then scale with the fall in ln L,
     # and stay below float32's rounding for any number of stars. An outcome never seen has a ratio of 1.
-    n_0, n_1, n_stars = counts[0], counts[1], counts.sum()
+    n_0, n_1 = counts[0], counts[1]
     scale_0, scale_1 = n_stars / max(n_0, 1.0), n_stars / max(n_1, 1.0)
     offset = -peak - n_0 * np.log(scale_0) - n_1 * np.log(scale_1)
-    place, terms = np.zeros(k_max, np.int64), np.zeros(k_max + 1)
-    for axis in range(1, k_max):
-        place[axis], start = start % points, start // points
-    whole, s_0, s_1 = np.empty(points), np.empty(points), np.empty(points)
     moved = k_max  # the highest k whose fraction differs from the last row's
     for row in range(len(rows)):
         room, none, one, rest = 1 + ROUNDING, 1.0, 0.0, offset
@@ -89,24 +103,26 @@ def fill_rows(surface: Surface, start: int, rows: np.ndarray, places: np.ndarray
             place[axis] = 0
 
 
-@kernel
+@jit(fastmath=FASTMATH)
 def reduce_rows(
     axes: np.ndarray,
     rows: np.ndarray,
     places: np.ndarray,
     peaks: np.ndarray,
     floors: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
     pairs: np.ndarray,
     extremes: np.ndarray,
 ) -> None:
     """Raise the profiles, and widen the ranges of the summaries, to take in these rows.
 
     `peaks[row]` is the index of the row's greatest value.
+    `lows[level]` and `highs[level]` are the ends of the last run above that floor, or any indices at first.
     `pairs[b (b − 1) / 2 + a, index of b, index of a]` is the profile over the axes a < b, counted from 0.
     `extremes[summary, level]` holds the greatest of minus the summary, and the greatest of the summary.
     """
     k_max, points = axes.shape
-    lows, highs = np.zeros(len(floors), np.int64), np.zeros(len(floors), np.int64)
     for row in range(len(rows)):
         hosts, planets, top = 0.0, 0.0, rows[row, peaks[row]]
         for b in range(1, k_max):

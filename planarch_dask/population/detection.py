@@ -59,10 +59,10 @@ class GridDetection:
 
 
 Detection = KeplerDetection | GridDetection
-Survey = Literal["kepler"] | xr.DataArray
+TransitSurvey = Literal["kepler"] | xr.DataArray
 
 
-def detection_of(survey: Survey) -> Detection:
+def detection_of(survey: TransitSurvey) -> Detection:
     if isinstance(survey, xr.DataArray):
         return _checked_grid(survey)
     if isinstance(survey, str) and survey.lower() == "kepler":

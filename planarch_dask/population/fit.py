@@ -1,24 +1,24 @@
 """Fits a population model to a catalogue, by approximate Bayesian computation on ICED and counts."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.typing import DTypeLike
 
-from planarch_dask.blocks import Field
+from planarch_dask.blocks import Field, Keep
 from planarch_dask.catalogue.sources import one_source
 from planarch_dask.errors import InputError, counted, notify, some_of, whole_number
-from planarch_dask.population.detection import Survey
+from planarch_dask.population.detection import TransitSurvey
 from planarch_dask.population.distance import TERMS, scatter_of, total_distance
 from planarch_dask.population.draws import generator
 from planarch_dask.population.histograms import edges_of, reference_histograms
 from planarch_dask.population.posterior import cautions, effective_size, intervals
 from planarch_dask.population.priors import Priors, Proposals
 from planarch_dask.population.simulator import Simulator, UserModel
-from planarch_dask.population.stages import Stages, Trial
+from planarch_dask.population.stages import FitStages, Trial
 from planarch_dask.similarity.kernel import checked_dtype
 from planarch_dask.similarity.metric import Metric
 
@@ -39,8 +39,6 @@ FIELDS = {
     "log_uniform": Field(("parameter",), np.bool_, "whether the prior is uniform in the logarithm"),
 }
 
-Keep = Callable[[xr.Dataset], xr.Dataset]
-
 
 class Draws(NamedTuple):
     scores: np.ndarray
@@ -56,7 +54,7 @@ def fit_population(
     stars: int,
     parameters: Mapping[str, Any] | None = None,
     log_uniform: Collection[str] = (),
-    observe: Survey | None = "kepler",
+    observe: TransitSurvey | None = "kepler",
     select: Mapping[str, Any] | None = None,
     method: Literal["sequential", "rejection"] = "sequential",
     simulations: int = 10_000,
@@ -97,7 +95,7 @@ def fit_population(
     if data.population == "intrinsic" and simulator.detection:
         raise InputError(f"{data.place} is an intrinsic catalogue. Observe it first, or fit with no survey.")
 
-    stages = Stages(Trial(simulator, laws.names, select, metric), data, checked_dtype(dtype))
+    stages = FitStages(Trial(simulator, laws.names, select, metric), data, checked_dtype(dtype))
     scatter = scatter_of(keep(stages.resamples(seed))["terms"].values)
     kept, weights, tolerances = _sampled(stages, laws, scatter, sizes, draws, seed, keep)
     values, edges = laws.values(kept.scores), edges_of(data)
@@ -176,7 +174,7 @@ def _plan(
 
 
 def _sampled(
-    stages: Stages,
+    stages: FitStages,
     priors: Priors,
     scatter: np.ndarray,
     sizes: Sequence[int],

@@ -11,7 +11,7 @@ from planarch_dask.blocks import block_sizes, block_slices, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue, require_catalogue
 from planarch_dask.errors import InputError, counted, notify, whole_number
 from planarch_dask.fingerprint import layer_name
-from planarch_dask.population.detection import Detection, KeplerDetection, Survey, detection_of
+from planarch_dask.population.detection import Detection, KeplerDetection, TransitSurvey, detection_of
 from planarch_dask.population.orientation import TiltLaw, oriented, own_law, require_random_view
 from planarch_dask.population.parameters import Tilts
 from planarch_dask.population.planets import Planets, as_catalogue, joined, rows_of
@@ -26,7 +26,7 @@ SMALLEST_DWARF, LARGEST_DWARF = 0.6, 1.6
 
 def observe(
     catalogue: Catalogue,
-    survey: Survey = "kepler",
+    survey: TransitSurvey = "kepler",
     *,
     seed: int = 0,
     views: int = 1,

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from planarch_dask.errors import InputError, suggestion
 from planarch_dask.physics import constants
+from planarch_dask.validation import validated
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Size = Annotated[float, Field(ge=1e-3, le=1e6)]
@@ -28,14 +29,7 @@ class Parameters(BaseModel):
         named = {key.removesuffix(" (R_earth)"): values[key] for key in values if key not in SYSSIM_SETTINGS}
         for name in named:
             cls.require(name)
-        try:
-            return cls(**named)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            if not fault["loc"]:
-                raise InputError(str(fault["ctx"]["error"])) from None
-            rule = fault["msg"].replace("Input should", "It must")
-            raise InputError(f"The parameter {fault['loc'][0]} cannot be {fault['input']}. {rule}.") from None
+        return validated(cls, named, "The parameter {}".format)
 
     @classmethod
     def require(cls, name: str) -> None:

@@ -8,10 +8,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 from scipy.special import ndtr, ndtri
 
+from planarch_dask.compiled import helper, jit
 from planarch_dask.physics.mass_radius_draws import draw_log
 from planarch_dask.physics.mass_radius_ning import QuantileTable, mass_table
 from planarch_dask.physics.occurrence import power_law_quantile
@@ -72,7 +71,7 @@ def place_clusters(
     return rows[:placed], axis * np.sqrt(axis), mass, eccentricity
 
 
-@njit(nogil=True, error_model="numpy")
+@jit
 def _place(
     rules: Rules,
     table: QuantileTable,
@@ -111,7 +110,7 @@ def _place(
     return placed
 
 
-@register_jitable(error_model="numpy")
+@helper
 def _spread(rules: Rules, members: np.ndarray, state: np.uint64) -> tuple[bool, np.uint64]:
     """Draws relative axes until the cluster is stable. An attempt ends at its first unstable pair."""
     quantiles = rules.relative_axes[len(members) - 1]
@@ -135,7 +134,7 @@ def _spread(rules: Rules, members: np.ndarray, state: np.uint64) -> tuple[bool, 
     return False, state
 
 
-@register_jitable(error_model="numpy")
+@helper
 def _scale(
     rules: Rules, members: np.ndarray, orbits: np.ndarray, earlier: np.ndarray, state: np.uint64
 ) -> tuple[bool, np.uint64]:
@@ -164,13 +163,13 @@ def _scale(
 Orbit = tuple[float, float, float]
 
 
-@register_jitable
+@helper
 def _orbit(orbits: np.ndarray, row: int, scale: float) -> Orbit:
     planet = np.uint64(row)  # unsigned, so that no test for a negative index is compiled in
     return orbits[planet, AXIS] * scale, orbits[planet, MASS], orbits[planet, ECCENTRICITY]
 
 
-@register_jitable
+@helper
 def _are_apart(least_gap_cubed: float, one: Orbit, other: Orbit) -> bool:
     """Whether enough mutual Hill radii lie between the inner orbit's far point and the outer's near point."""
     excursions = one[AXIS] * one[ECCENTRICITY] + other[AXIS] * other[ECCENTRICITY]

@@ -10,7 +10,7 @@ from planarch_dask.blocks import Field, lazy_dataset, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.errors import notify, whole_number
 from planarch_dask.fingerprint import layer_name
-from planarch_dask.population.detection import Survey
+from planarch_dask.population.detection import TransitSurvey
 from planarch_dask.population.planets import as_catalogue, columns_of, joined, systems_in
 from planarch_dask.population.simulator import Simulator, UserModel
 
@@ -23,7 +23,7 @@ def simulate(
     *,
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
-    observe: Survey | None = None,
+    observe: TransitSurvey | None = None,
 ) -> Catalogue:
     """The planets of that many stars, as a Catalogue in chunks of whole systems.
 

@@ -21,7 +21,7 @@ from planarch_dask.catalogue.containers import read_table
 from planarch_dask.errors import InputError, suggestion, whole_number
 from planarch_dask.fingerprint import digest
 from planarch_dask.population.clustered import clustered_planets
-from planarch_dask.population.detection import Detection, Survey, detection_of
+from planarch_dask.population.detection import Detection, TransitSurvey, detection_of
 from planarch_dask.population.draws import generator
 from planarch_dask.population.observe import SIMULATED, observed
 from planarch_dask.population.parameters import Clustered, Model, PeriodRatio
@@ -59,7 +59,11 @@ class Simulator:
 
     @classmethod
     def of(
-        cls, model: str | UserModel, stars: int, parameters: Mapping[str, Any] | None, survey: Survey | None
+        cls,
+        model: str | UserModel,
+        stars: int,
+        parameters: Mapping[str, Any] | None,
+        survey: TransitSurvey | None,
     ) -> Simulator:
         """From a user's arguments, which are checked."""
         stars = whole_number("stars", stars, 1, MOST_STARS)

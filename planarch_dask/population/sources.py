@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.catalogue.source import Source
 from planarch_dask.fingerprint import digest
-from planarch_dask.population.detection import Survey, detection_of
+from planarch_dask.population.detection import TransitSurvey, detection_of
 from planarch_dask.population.observe import observed
 from planarch_dask.population.parameters import Tilts
 from planarch_dask.population.simulator import Simulator, UserModel
@@ -47,7 +47,7 @@ class Variation(NamedTuple):
 
 
 def simulated_sources(
-    model: str | UserModel, stars: int, survey: Survey | None, variation: Variation
+    model: str | UserModel, stars: int, survey: TransitSurvey | None, variation: Variation
 ) -> list[Source]:
     base = Simulator.of(model, stars, next(variation.cases(None)).parameters, survey)
     size = int(stars * (SEEN_SHARE if base.detection else HOST_SHARE))
@@ -61,7 +61,7 @@ def simulated_sources(
 
 
 def observed_sources(
-    intrinsic: Sequence[Source], survey: Survey, views: int, variation: Variation
+    intrinsic: Sequence[Source], survey: TransitSurvey, views: int, variation: Variation
 ) -> list[Source]:
     detection, sources = detection_of(survey), []
     for source in intrinsic:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import Field, block_sizes, block_slices, lazy_dataset
+from planarch_dask.blocks import Calls, Field, block_sizes, block_slices, lazy_dataset
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.fingerprint import layer_name
 from planarch_dask.population.distance import RESAMPLES, TERMS, Target
@@ -45,7 +45,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Stages:
+class FitStages:
     trial: Trial
     reference: Catalogue
     dtype: np.dtype
@@ -69,7 +69,7 @@ class Stages:
     def resamples(self, seed: int) -> xr.Dataset:
         """The terms between pairs of resamples of the reference."""
         sizes, repeats = block_sizes(RESAMPLES, 8), range(RESAMPLES)
-        calls: dict[tuple[int, ...], tuple[Any, ...]] = {
+        calls: Calls = {
             (i,): (_resampled, self.target, seed, repeats[batch])
             for i, batch in enumerate(block_slices(sizes))
         }
@@ -90,7 +90,7 @@ class Stages:
 
     def _batches(
         self, function: Callable[..., Any], shared: Any, values: np.ndarray, seeds: np.ndarray
-    ) -> tuple[tuple[int, ...], dict[tuple[int, ...], tuple[Any, ...]]]:
+    ) -> tuple[tuple[int, ...], Calls]:
         # Every stage ends by waiting for its last task, so even a small one is split many ways.
         worthwhile = min(STARS_PER_TASK / (self.trial.simulator.stars + FIXED_COST), len(seeds) / 16)
         sizes = block_sizes(len(seeds), int(max(worthwhile, len(seeds) / 4000, 1)))

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from dask.delayed import Delayed
 
-from planarch_dask.blocks import block_sizes, block_slices, lazy_dataset, lazy_value, task_graph
+from planarch_dask.blocks import Calls, block_sizes, block_slices, lazy_dataset, lazy_value, task_graph
 from planarch_dask.catalogue.source import Source
 from planarch_dask.errors import InputError, notify
 from planarch_dask.fingerprint import digest, layer_name
@@ -60,7 +60,7 @@ def lazy_rows(
 
     # One layer for all: a cluster spreads those evenly, and keeps lone tasks beside their inputs.
     layer = layer_name("rows", name, batch, large, sorted(known))
-    tasks: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    tasks: Calls = {}
     held: list[tuple[dict[str, Row], range]] = []
     for chunk in block_slices(sizes):
         kept, small, first = {}, [], len(tasks)
@@ -76,7 +76,7 @@ def lazy_rows(
             tasks[len(tasks),] = (_rows, some, reference.points, reference.profile, settings)
         held.append((kept, range(first, len(tasks))))
     graph = task_graph(layer, tasks)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for i, (chunk, (kept, numbers)) in enumerate(zip(block_slices(sizes), held, strict=True)):
         parts = [Delayed((layer, number), graph, layer=layer) for number in numbers]
         calls[i,] = (_chunk, [source.name for source in sources[chunk]], settings, kept, *parts)

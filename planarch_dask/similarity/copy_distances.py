@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import Field, block_sizes, block_slices, lazy_dataset
+from planarch_dask.blocks import Calls, Field, block_sizes, block_slices, lazy_dataset
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.errors import InputError
 from planarch_dask.fingerprint import digest, layer_name
@@ -33,7 +33,7 @@ PAIRED = 64  # copies of both sides in one block, of which only the diagonal is 
 MOST_TASKS = 100_000
 
 
-class Side(NamedTuple):
+class Original(NamedTuple):
     """One side of a distance, with its ensemble in each scenario."""
 
     catalogue: Catalogue
@@ -48,17 +48,19 @@ class Draws(NamedTuple):
     span: slice
     seed: int
 
-    def of(self, side: Side, role: str) -> tuple[Points, np.ndarray]:
+    def of(self, side: Original, role: str) -> tuple[Points, np.ndarray]:
         # Keyed by name, so that a system's draws do not depend on which others are asked for.
         stream = [self.seed, self.span.start, int(digest(role, side.catalogue.systems[0]), 16)]
         count = self.span.stop - self.span.start
         return draw_copies(side.catalogue, side.ensembles[self.scenario], self.metric, count, stream)
 
 
-def lazy_weds(name: str, pairs: list[tuple[Side, Side]], metric: Metric, draws: int, seed: int) -> xr.Dataset:
+def lazy_weds(
+    name: str, pairs: list[tuple[Original, Original]], metric: Metric, draws: int, seed: int
+) -> xr.Dataset:
     n_scenarios = len(pairs[0][0].ensembles)
     sizes = _sizes(draws, SYSTEM_DRAWS, len(pairs) * n_scenarios)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
+    calls: Calls = {
         (system, scenario, part): (_weds, *pair, Draws(metric, scenario, span, seed))
         for system, pair in enumerate(pairs)
         for scenario in range(n_scenarios)
@@ -70,7 +72,7 @@ def lazy_weds(name: str, pairs: list[tuple[Side, Side]], metric: Metric, draws: 
 
 
 def lazy_iceds(
-    name: str, pairs: list[tuple[Side, Side]], metric: Metric, draws: int, seed: int
+    name: str, pairs: list[tuple[Original, Original]], metric: Metric, draws: int, seed: int
 ) -> xr.Dataset:
     ((copied, other),) = pairs
     size, other_size = copied.catalogue.n_systems, other.catalogue.n_systems
@@ -80,7 +82,7 @@ def lazy_iceds(
     if other.ensembles[0].is_fixed:
         points = lazy_points(other.catalogue, metric)
         fixed = points, lazy_own_sums(layer_name("own", points.key), points, other_size, np.float64)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
+    calls: Calls = {
         (scenario, part): (_iceds, copied, other, Draws(metric, scenario, span, seed), *fixed)
         for scenario in range(len(copied.ensembles))
         for part, span in enumerate(block_slices(sizes))
@@ -98,7 +100,7 @@ def _sizes(draws: int, size: int, ensembles: int) -> tuple[int, ...]:
     return block_sizes(draws, size)
 
 
-def _weds(copied: Side, other: Side, draws: Draws) -> dict[str, np.ndarray]:
+def _weds(copied: Original, other: Original, draws: Draws) -> dict[str, np.ndarray]:
     copies, counts = draws.of(copied, "copied")
     wed, left = np.full(len(counts), np.nan), np.flatnonzero(counts)
     if other.ensembles[draws.scenario].is_fixed:
@@ -110,7 +112,7 @@ def _weds(copied: Side, other: Side, draws: Draws) -> dict[str, np.ndarray]:
     return {"wed": wed[None, None]}
 
 
-def _iceds(copied: Side, other: Side, draws: Draws, *fixed: Any) -> dict[str, np.ndarray]:
+def _iceds(copied: Original, other: Original, draws: Draws, *fixed: Any) -> dict[str, np.ndarray]:
     """`fixed` is the other side's points and own sums, where they are the same for every draw."""
     copies = _each(*draws.of(copied, "copied"))
     if fixed:

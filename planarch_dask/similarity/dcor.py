@@ -9,12 +9,12 @@ import pandas as pd
 import xarray as xr
 from dask.delayed import Delayed
 
-from planarch_dask.blocks import Field, block_sizes, block_slices, lazy_dataset, lazy_value
+from planarch_dask.blocks import Calls, Field, block_sizes, block_slices, lazy_dataset, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue
+from planarch_dask.compiled import jit
 from planarch_dask.errors import InputError, notify, some_of, whole_number
 from planarch_dask.fingerprint import digest, layer_name
 from planarch_dask.similarity.distances import check_size, in_memory, lazy_points, square_matrix, usable
-from planarch_dask.similarity.kernel import jit
 from planarch_dask.similarity.measures import FIELDS as MEASURES
 from planarch_dask.similarity.measures import quiet_measures, system_property
 from planarch_dask.similarity.metric import Metric
@@ -134,7 +134,7 @@ def lazy_dcor(
     if not properties:
         raise InputError("There is no property to test. Give at least one.")
     name = layer_name("dcor", matrix.key, list(properties.values()), permutations, seed)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     partial = []
     for position, (key, values) in enumerate(properties.items()):
         known = _known(key, values)

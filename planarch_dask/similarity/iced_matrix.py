@@ -9,14 +9,15 @@ import numpy as np
 import xarray as xr
 from numpy.typing import DTypeLike
 
+from planarch_dask.blocks import Keep
 from planarch_dask.catalogue.source import Source
 from planarch_dask.catalogue.sources import as_sources
-from planarch_dask.errors import InputError, counted, notify, suggestion, whole_number
+from planarch_dask.errors import InputError, counted, notify, rough_time, suggestion, whole_number
 from planarch_dask.fingerprint import digest, layer_name
 from planarch_dask.similarity.all_pairs import lazy_exact
 from planarch_dask.similarity.kernel import checked_dtype
 from planarch_dask.similarity.labels import Groups, catalogue_labels, described
-from planarch_dask.similarity.landmark import HARD_CHECKS, LARGEST_CHECKED, RANDOM_CHECKS, Keep, lazy_landmark
+from planarch_dask.similarity.landmark import HARD_CHECKS, LARGEST_CHECKED, RANDOM_CHECKS, lazy_landmark
 from planarch_dask.similarity.metric import Metric
 from planarch_dask.similarity.row import Settings
 
@@ -99,15 +100,9 @@ def _slow(count: int, size: float, per_pair: float, landmarks: int) -> list[str]
     if exact < SLOW:
         return []
     pairs = count * (count - 1) // 2
-    notice = f"From scratch, these {pairs:,} exact pairs take roughly {_rough(exact)} of one core."
+    notice = f"From scratch, these {pairs:,} exact pairs take roughly {rough_time(exact)} of one core."
     checks = min(pairs, RANDOM_CHECKS + HARD_CHECKS) * 2 * min(size, LARGEST_CHECKED) ** 2
     landmark = (count * size * landmarks + checks) * per_pair + count * EMBEDDING_SECONDS
     if landmark < exact / 3:
-        notice += f" --method landmark takes roughly {_rough(landmark)}, and is good to about 1%."
+        notice += f" --method landmark takes roughly {rough_time(landmark)}, and is good to about 1%."
     return [notice]
-
-
-def _rough(seconds: float) -> str:
-    units = ("day", 86_400), ("hour", 3600), ("minute", 60)
-    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("second", 1))
-    return counted(int(float(f"{max(seconds / length, 1):.2g}")), unit)

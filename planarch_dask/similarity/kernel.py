@@ -6,26 +6,18 @@ each pair of planets, so everything here serves to keep the core's vector square
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import DTypeLike
 
+from planarch_dask.compiled import helper, jit
 from planarch_dask.errors import InputError
 
 TILE = 512  # systems: enough to fill the vector loops, few enough to stay in the nearest caches
 # Below this share of its terms' size, WED² has lost too many digits, and is worked out again with care.
 NEAR_ZERO: dict[np.dtype, float] = {np.dtype("float64"): 1e-9, np.dtype("float32"): 1e-3}
 EPSILON = np.finfo(np.float64).eps
-
-# No disk cache: Numba's can hand one specialisation's code to another when processes start together.
-# The kernels allocate nothing, and compile faster without reference counts and unused wrappers.
-# fastmath is stated, or a function would inherit it from whichever caller happened to compile first.
-jit: Any = partial(
-    numba.njit, nogil=True, error_model="numpy", fastmath=False, _nrt=False, no_cfunc_wrapper=True
-)
 
 
 class Points(NamedTuple):
@@ -220,7 +212,7 @@ def _kernel(
             row_sums[row] += total
 
 
-@jit(no_cpython_wrapper=True)
+@helper
 def _careful_wed(a: Points, i: int, b: Points, j: int) -> float:
     """In float64, and exactly 0 where rounding alone could explain it: for equal systems in any order."""
     own = a.energy[i] + b.energy[j]
@@ -229,7 +221,7 @@ def _careful_wed(a: Points, i: int, b: Points, j: int) -> float:
     return np.sqrt(square) if square > 2 * additions * EPSILON * own else 0.0
 
 
-@jit(no_cpython_wrapper=True)
+@helper
 def _energy(a: Points, i: int, b: Points, j: int) -> float:
     total = 0.0
     for own in range(a.offsets[i], a.offsets[i + 1]):

@@ -1,12 +1,12 @@
 """All pairs in linear time: each catalogue is embedded once, and a few pairs are checked exactly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import TEXT, Field, block_sizes, block_slices, lazy_dataset, lazy_value
+from planarch_dask.blocks import TEXT, Calls, Field, Keep, block_sizes, block_slices, lazy_dataset, lazy_value
 from planarch_dask.catalogue.source import Source
 from planarch_dask.fingerprint import digest, layer_name
 from planarch_dask.similarity.compare_tasks import READING_COST, batch_size
@@ -35,8 +35,6 @@ CHECK_FIELDS = {
     "error_worst": Field((), np.float64, "largest relative error of iced in the pairs checked"),
 }
 
-Keep = Callable[[xr.Dataset], xr.Dataset]
-
 
 def lazy_landmark(
     sources: Sequence[Source], keys: Sequence[str], settings: Settings, count: int, keep: Keep | None
@@ -48,7 +46,7 @@ def lazy_landmark(
     name = layer_name("iced-landmark", keys, count, settings.seed, settings.skip_unusable, sizes)
     basis = lazy_basis(f"{name}-basis", [sources[place] for place in order], sizes[0], count, settings)
 
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
+    calls: Calls = {
         (i,): (_embed_batch, sources[part], basis, count, settings)
         for i, part in enumerate(block_slices(sizes))
     }

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from dask.task_spec import TaskRef
 
-from planarch_dask.blocks import Field, lazy_dataset
+from planarch_dask.blocks import Call, Calls, Field, lazy_dataset
 from planarch_dask.errors import InputError, notify
 from planarch_dask.similarity.mismatch import summarised
 from planarch_dask.similarity.row import FIELDS, Side
@@ -42,10 +42,10 @@ def floors(batch: Columns) -> np.ndarray:
 
 
 def lazy_pairs(
-    name: str, batches: Sequence[Any], sizes: Sequence[int], block: Callable[[int, int], tuple[Any, ...]]
+    name: str, batches: Sequence[Any], sizes: Sequence[int], block: Callable[[int, int], Call]
 ) -> xr.Dataset:
     """The result, from a task for each batch and the call that `block(i, j)` gives for each upper block."""
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for i in range(len(sizes)):
         calls[i, i] = (_mirrored, *block(i, i))
         for j in range(i + 1, len(sizes)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.catalogue.columns import column_attrs
-from planarch_dask.errors import some_of
+from planarch_dask.errors import first_notices, some_of
 
 SMALLEST_SHARE = 0.02  # of the planets: fewer beyond the other side's range hardly move the distance
 CHANCE = 1e-5  # that two draws from one population earn a notice at one end of one range
@@ -74,8 +74,4 @@ def summarised(names: Iterable[str], notices: Iterable[str]) -> list[str]:
         others = [name for name in dict(rest) if name != first_name]
         lines += [line for name, line in [(first_name, first), *rest] if name == first_name]
         lines[-1] += f" Likewise {some_of(others, 3)}." if others else ""
-    if len(lines) > MOST_NOTICES:
-        lines[MOST_NOTICES:] = [
-            f"{len(lines) - MOST_NOTICES:,} more notices are in the result, by catalogue."
-        ]
-    return lines
+    return first_notices(lines, MOST_NOTICES, "The result holds {}, by catalogue.")

@@ -1,17 +1,17 @@
 """The systems most like a given one."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from planarch_dask.blocks import TEXT, Field, block_sizes, block_slices, lazy_dataset, lazy_value
+from planarch_dask.blocks import TEXT, Calls, Field, block_sizes, block_slices, lazy_dataset, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue
+from planarch_dask.compiled import jit
 from planarch_dask.errors import InputError, notify, whole_number
 from planarch_dask.fingerprint import layer_name
 from planarch_dask.similarity.distances import lazy_points, usable
-from planarch_dask.similarity.kernel import Points, fill_block, jit, join_points, make_tile, tile_slices
+from planarch_dask.similarity.kernel import Points, fill_block, join_points, make_tile, tile_slices
 from planarch_dask.similarity.metric import Metric
 from planarch_dask.similarity.named import named_systems
 
@@ -68,7 +68,7 @@ def lazy_neighbours(catalogue: Catalogue, metric: Metric, of: Targets, k: int) -
     name = layer_name("neighbours", points.key, targets.key, own, k)
     names = lazy_value(f"{name}-names", np.asarray, catalogue.systems, TEXT)
     sizes = block_sizes(len(systems), int(np.clip(len(systems) / 8, 256, ROWS_PER_TASK)))
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
+    calls: Calls = {
         (i,): (_nearest, targets, rows, own[rows], points, names, k)
         for i, rows in enumerate(block_slices(sizes))
     }

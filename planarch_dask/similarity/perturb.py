@@ -10,7 +10,7 @@ import xarray as xr
 from planarch_dask.catalogue.catalogue import Catalogue
 from planarch_dask.errors import InputError, notify, whole_number
 from planarch_dask.fingerprint import digest, layer_name
-from planarch_dask.similarity.copy_distances import Side, lazy_iceds, lazy_weds
+from planarch_dask.similarity.copy_distances import Original, lazy_iceds, lazy_weds
 from planarch_dask.similarity.distances import usable
 from planarch_dask.similarity.ensembles import KEEP, Ensemble, measured_scatter, scatter_in_dex
 from planarch_dask.similarity.measures import planet_masses
@@ -129,7 +129,7 @@ def _scenarios(sigma: Any, keep: Any, errors: bool, papers: tuple[Any, Any]) -> 
     return list(dict.fromkeys(Scenario(None if errors else float(sigma), keep) for sigma, keep in pairs))
 
 
-def _side(catalogue: Catalogue, scenarios: list[Scenario], metric: Metric, notices: list[str]) -> Side:
+def _side(catalogue: Catalogue, scenarios: list[Scenario], metric: Metric, notices: list[str]) -> Original:
     ensembles = []
     for sigma, keep in scenarios:
         if sigma is None:
@@ -138,8 +138,8 @@ def _side(catalogue: Catalogue, scenarios: list[Scenario], metric: Metric, notic
         else:
             scatter = scatter_in_dex(catalogue, metric, sigma)
         ensembles.append(Ensemble(scatter, keep))
-    return Side(catalogue, ensembles)
+    return Original(catalogue, ensembles)
 
 
-def _fixed(side: Side) -> Side:
-    return Side(side.catalogue, [Ensemble({})] * len(side.ensembles))
+def _fixed(side: Original) -> Original:
+    return Original(side.catalogue, [Ensemble({})] * len(side.ensembles))

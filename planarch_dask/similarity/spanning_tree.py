@@ -6,16 +6,16 @@ their ends, so the tree is the same for any blocks, ties included. A length of 0
 """
 
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
-from dask.task_spec import TaskRef
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from planarch_dask.blocks import task_graph
-from planarch_dask.similarity.kernel import jit
+from planarch_dask.blocks import Call, lazy_reduction
+from planarch_dask.compiled import jit
 
 MERGED_AT_ONCE = 32
 NO_EDGE = np.iinfo(np.int64).max
@@ -27,20 +27,11 @@ class Edges(NamedTuple):
     length: np.ndarray
 
 
-def lazy_tree(name: str, blocks: list[slice], call_for: Callable[[int, int], tuple[Any, ...]]) -> Delayed:
-    """`call_for(i, j)` gives the `(function, *arguments)` that returns that upper block of the matrix."""
-    pairs = [(i, j) for i in range(len(blocks)) for j in range(i, len(blocks))]
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
-        (0, part): (_block_tree, blocks[i].start, blocks[j].start, *call_for(i, j))
-        for part, (i, j) in enumerate(pairs)
-    }
-    level, count = 0, len(pairs)
-    while count > 1:
-        groups = np.array_split(np.arange(count), -(-count // MERGED_AT_ONCE))
-        for position, group in enumerate(groups):
-            calls[level + 1, position] = (_merged, *(TaskRef((name, level, part)) for part in group.tolist()))
-        level, count = level + 1, len(groups)
-    return Delayed((name, level, 0), task_graph(name, calls), layer=name)
+def lazy_tree(name: str, blocks: list[slice], call_for: Callable[[int, int], Call]) -> Delayed:
+    """`call_for(i, j)` gives the call that returns that upper block of the matrix."""
+    upper = combinations_with_replacement(range(len(blocks)), 2)
+    parts = [(_block_tree, blocks[i].start, blocks[j].start, *call_for(i, j)) for i, j in upper]
+    return lazy_reduction(name, parts, _merged, MERGED_AT_ONCE)
 
 
 def _merged(*trees: Edges) -> Edges:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
-from dask.task_spec import TaskRef
 from numpy.typing import DTypeLike
 
-from planarch_dask.blocks import task_graph
+from planarch_dask.blocks import lazy_reduction
 from planarch_dask.similarity.kernel import TILE, Points, Tile, add_sums, make_tile, tile_slices
 
 PAIRS_PER_TASK = 3e7  # of Kepler-like systems: about 0.3 s
@@ -89,22 +88,14 @@ def lazy_cross_sums(name: str, a: Delayed, b: Delayed, sizes: tuple[int, int], d
 def _shared_out(
     name: str, sums: Callable[..., np.ndarray], arguments: tuple[Any, ...], pairs: float, tiles: int
 ) -> Delayed:
-    """Tasks that each take every n-th tile, added up in a tree so that few partial sums are held at once.
+    """The sum of tasks that each take every n-th tile.
 
     The split depends on the sizes alone, so every scheduler adds the same numbers in the same order.
     """
     wanted = max(pairs / PAIRS_PER_TASK, min(8, 30 * pairs / PAIRS_PER_TASK))  # mid-sized jobs use cores too
     count = max(1, min(round(wanted), tiles))
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {
-        (0, part): (sums, *arguments, slice(part, None, count)) for part in range(count)
-    }
-    level = 0
-    while count > 1:
-        groups = [range(start, min(start + 8, count)) for start in range(0, count, 8)]
-        for position, group in enumerate(groups):
-            calls[level + 1, position] = (_added, *(TaskRef((name, level, part)) for part in group))
-        level, count = level + 1, len(groups)
-    return Delayed((name, level, 0), task_graph(name, calls), layer=name)
+    parts = [(sums, *arguments, slice(part, None, count)) for part in range(count)]
+    return lazy_reduction(name, parts, _added, 8)
 
 
 def _added(*parts: np.ndarray) -> np.ndarray:

@@ -1,14 +1,12 @@
 """The weighted energy distance (WED) between two systems, and between all the systems of two catalogues."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from dask.delayed import Delayed
 from dask.task_spec import TaskRef
 from numpy.typing import ArrayLike, DTypeLike
 
-from planarch_dask.blocks import block_sizes, lazy_array, lazy_value
+from planarch_dask.blocks import Calls, block_sizes, lazy_array, lazy_value
 from planarch_dask.catalogue.catalogue import Catalogue, require_catalogue
 from planarch_dask.errors import InputError, notify, whole_number
 from planarch_dask.fingerprint import layer_name
@@ -87,7 +85,7 @@ def wed_matrix(
     name = layer_name("wed", rows.checksum, None if symmetric else columns.checksum, metric, dtype, side)
     row_points = _lazy_points(rows, metric, side)
     column_points = row_points if symmetric else _lazy_points(columns, metric, side)
-    calls: dict[tuple[int, ...], tuple[Any, ...]] = {}
+    calls: Calls = {}
     for i, row in enumerate(row_points):
         for j, column in enumerate(column_points):
             if not symmetric or i < j:

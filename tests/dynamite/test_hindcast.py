@@ -127,7 +127,7 @@ def test_unscored_planets_are_counted():
     known = catalogue(system("A", period=[4, 9, 900]), system("B", star_mass=np.nan))
     scores = pa.hindcast(known, model="paper")
     counts = pd.Series(scores.case_status.values.tolist()).value_counts().to_dict()
-    assert counts == {"no stellar mass": 3, "ok": 2, "its period outside period_range": 1}
+    assert counts == {"no stellar mass": 3, "ok": 2, "a period outside period_range": 1}
     assert scores.n_cases[0] == 2
     assert "Not scored: 3 planets with no stellar mass." in scores.attrs["notices"]
 

@@ -142,8 +142,8 @@ def test_other_mistakes(tmp_path, tables):
         ({"sample": "sunlike"}, "Did you mean 'sun_like'"),
         ({"injections": tmp_path}, "holds no NAME_recoveries.csv"),
         ({"stars": None}, "No stars were given"),
-        ({"stars": None, "source": tmp_path}, "has no table of stars"),
-        ({"source": "dataset:kepler-dr25"}, "has no injection tests"),
+        ({"stars": None, "survey": tmp_path}, "has no table of stars"),
+        ({"survey": "dataset:kepler-dr25"}, "has no injection tests"),
     ]:
         with pytest.raises(pa.InputError, match=message):
             pa.read_survey(**tables | options)

@@ -144,7 +144,7 @@ def test_the_view_shows_the_posterior_and_the_data(fitted):
         ({"priors": {"tilt": 3}}, "two finite numbers"),
         ({"priors": {"tilts": (1, 5)}}, "Did you mean 'tilt'"),
         ({"priors": {"planets": (1, 5)}}, "whole number"),
-        ({"priors": {"system_share": (0, 1.1)}}, "impossible values.*system_share cannot be 1.1"),
+        ({"priors": {"system_share": (0, 1.1)}}, "impossible values.*system_share is 1.1"),
         ({"priors": {"min_period": (1, 20), "tilt": (0, 3), "max_period": (19, 90)}}, "min_period is 20"),
         ({"priors": {"tilt": (0, 5)}, "log_uniform": ["tilt"]}, "above 0"),
         ({"log_uniform": ["tilt"]}, "has no prior"),

@@ -177,7 +177,7 @@ def test_a_sweep_varies_a_simulation(tmp_path):
         ('{ model = "clustered", observe = "keplr" }', "no survey"),
         ('{ model = "absent.py:f" }', "no file"),
         ('{ model = "clustered", grid = { sigma_hk = [0, 0] } }', "each of them once"),
-        ('{ model = "clustered", grid = { sigma_hk = [0, -1] } }', "sigma_hk cannot be -1"),
+        ('{ model = "clustered", grid = { sigma_hk = [0, -1] } }', "sigma_hk is -1"),
         ('{ model = "clustered", realisations = 1000000 }', "100,000 at most"),
     ],
 )

@@ -134,7 +134,7 @@ def test_every_assumption_earns_a_notice():
         (copies(1, 3, inclination=60), {"views": 2}, "one view only"),
         (copies(1, [3, 5], tilt=[1, np.nan]), {}, "no tilt"),
         (copies(1, 3), {"views": 0}, "views is 0"),
-        (copies(1, 3), {"tilt": -1}, "tilt cannot be -1"),
+        (copies(1, 3), {"tilt": -1}, "tilt is -1"),
         (copies(1, 3), {"survey": PERFECT * 80}, "has 80 at 0.01 d"),
         (copies(1, 3), {"survey": PERFECT * np.nan}, "has nan at"),
         (copies(1, 3), {"survey": PERFECT[:1]}, "two or more"),

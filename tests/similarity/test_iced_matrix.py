@@ -154,7 +154,7 @@ def test_landmarks_on_syssim_and_epos():
 
 def test_a_slow_exact_job_names_the_alternative(no_computing):
     large = random_catalogue(20_000)
-    with pytest.warns(pa.Notice, match=r"19,900 exact pairs take roughly \d+ hours.*landmark.*\d+ seconds"):
+    with pytest.warns(pa.Notice, match=r"19,900 exact pairs take roughly \S+ hours.*landmark.*\d+ seconds"):
         result = pa.iced_matrix({f"run {i}": large for i in range(200)})
     assert "--method landmark" in result.attrs["notices"][0]
     assert (
