@@ -26,7 +26,6 @@ ROWS_PER_CHUNK = 2**17
 SYSTEMS_PER_TASK = 100_000
 TASK_SYSTEMS_PER_FILE = 1_000  # opening a file costs as much as parsing this many systems
 SYSTEMS_HELD = 5_000_000
-"""Up to here the catalogues stay in memory between being counted and being written. More are read twice."""
 
 SYSTEM_FIELDS = {
     "system_name": Field(("system",), TEXT, "system"),
@@ -53,19 +52,22 @@ class Batch(NamedTuple):
     members: list[dict[str, Any]]
 
 
-def collection(catalogues: Any, **reading: Any) -> xr.Dataset:
+def collection(catalogues: Any, *, hold: bool = True, **reading: Any) -> xr.Dataset:
     """Catalogues, files, globs, folders or data sets as one lazy Dataset, for `save`.
 
-    Tasks load them now, to count them. `reading` holds keywords of `read_catalogue`.
+    Tasks load them now, to count them. With `hold`, up to five million systems then stay in memory until they
+    are written; otherwise they are loaded twice. `reading` holds keywords of `read_catalogue`.
     """
+    if isinstance(catalogues, Catalogue):
+        return _collection_of_one(catalogues)
     sources = as_sources(catalogues, **reading)
     name = layer_name("collection", [(source.name, source.checksum) for source in sources])
     costs = np.cumsum([0, *(source.size + TASK_SYSTEMS_PER_FILE for source in sources[:-1])])
     runs = groupby(zip(costs // SYSTEMS_PER_TASK, sources, strict=True), key=lambda pair: pair[0])
     batches = [lazy_value(f"{name}-batch-{task}", _load, [source for _, source in run]) for task, run in runs]
-    if sum(source.size for source in sources) <= SYSTEMS_HELD:
-        batches = list(dask.persist(*batches, optimize_graph=False))
     counts = [lazy_value(f"{name}-count-{index}", _members, batch) for index, batch in enumerate(batches)]
+    if hold and sum(source.size for source in sources) <= SYSTEMS_HELD:
+        batches, counts = dask.persist(batches, counts, optimize_graph=False)
     counted = dask.compute(*counts, optimize_graph=False)
     members = [member for batch in counted for member in batch]
 
@@ -81,8 +83,8 @@ def collection(catalogues: Any, **reading: Any) -> xr.Dataset:
     return packed
 
 
-def catalogue_dataset(catalogue: Catalogue) -> xr.Dataset:
-    """One catalogue as a collection of one. Lazy columns stay lazy."""
+def _collection_of_one(catalogue: Catalogue) -> xr.Dataset:
+    """Lazy columns stay lazy, so a catalogue too large for one task is never held whole."""
     planet = {}
     for key in catalogue.columns:
         values = catalogue.column(key)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from planarch_dask.blocks import TEXT
 from planarch_dask.catalogue.columns import COLUMNS
 from planarch_dask.catalogue.format import Columns, Format, Given, matches
 from planarch_dask.catalogue.names import error_columns, meaning, measured_name, unit_in_name
@@ -77,7 +76,8 @@ class Quantities:
             read[f"{ours}_error"] = self._error(errors, ours, size)
         limits = self._limits(choice.column)
         if ours == "mass":
-            read["mass_kind"] = np.where(np.isnan(values), "", choice.kind).astype(TEXT)
+            # A few shared strings: several times quicker to reorder, join and send than NumPy's own text.
+            read["mass_kind"] = np.array([choice.kind, ""], object)[np.isnan(values).astype(int)]
             read["mass_limit"] = np.where(limits, read[ours], np.nan)
         if limits.any():
             read[ours][limits] = np.nan

@@ -103,8 +103,9 @@ class Table:
             raise InputError(f"{self.place}: column '{column}' holds times. Give plain numbers.")
         if self.spare_commas:
             return self._typed_numbers(column)
+        is_truth = len(cells) and str(cells[0]).lower() in ("true", "false")
         try:
-            return cells.cast(pa.float64(), safe=False).to_numpy()
+            return (cells.cast(pa.bool_()) if is_truth else cells).cast(pa.float64(), safe=False).to_numpy()
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return self._typed_numbers(column)
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import dask
 from dask.core import flatten
-from distributed import Client, KilledWorker, LocalCluster, Security, as_completed
+from distributed import Client, KilledWorker, LocalCluster, Security, WorkerPlugin, as_completed
 from distributed.client import FutureCancelledError
 from distributed.utils import silence_logging_cmgr
 
@@ -23,7 +23,7 @@ from planarch_dask.errors import ClusterError, counted, notify
 from planarch_dask.jobs import worker
 from planarch_dask.jobs.capacity import machine_memory
 from planarch_dask.jobs.cluster import ADDRESS, Cluster, Refused
-from planarch_dask.jobs.scheduling import Advance, task_label
+from planarch_dask.jobs.scheduling import Advance, WarmUp, task_label
 from planarch_dask.version import __version__
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Watch:
 
 
 @contextmanager
-def connected(cluster: Cluster) -> Iterator[Connection]:
+def connected(cluster: Cluster, warm_up: WarmUp | None) -> Iterator[Connection]:
     """A cluster that is started here is closed here. One that is joined is left running."""
     with ExitStack() as stack:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL + 1))
@@ -138,7 +138,17 @@ def connected(cluster: Cluster) -> Iterator[Connection]:
         stack.callback(_close, client)
         if cluster.form == "existing":
             _check_release(client, cluster)
+        elif warm_up:
+            client.register_plugin(_WarmingUp(warm_up))
         yield Connection(cluster, client, batch)
+
+
+@dataclass
+class _WarmingUp(WorkerPlugin):
+    warm_up: WarmUp
+
+    def setup(self, worker: Any) -> None:
+        self.warm_up()
 
 
 def _close(client: Client) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
@@ -81,3 +83,9 @@ class MetricOptions(Table):
         from planarch_dask.similarity.metric import Metric
 
         return Metric(**{key: getattr(self, key) for key in MetricOptions.model_fields if key != "dtype"})
+
+    @property
+    def warm_up(self) -> Callable[[], None]:
+        from planarch_dask.similarity.kernel import compile_kernel
+
+        return partial(compile_kernel, len(self.coordinates), self.dtype)

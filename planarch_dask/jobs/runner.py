@@ -13,6 +13,7 @@ from planarch_dask.errors import InputError, StoreError, notify
 from planarch_dask.jobs.axes import with_values
 from planarch_dask.jobs.capacity import check_memory
 from planarch_dask.jobs.inputs import is_location
+from planarch_dask.jobs.options import MetricOptions
 from planarch_dask.jobs.scheduling import Progress, Scheduler, no_progress, scheduling
 from planarch_dask.jobs.spec import Job, Workspace
 from planarch_dask.jobs.stages import Stages
@@ -76,7 +77,8 @@ def run_job(job: Job, *, update: bool = True, progress: Progress = no_progress) 
     if job.report:
         check_page_path(job.report)
     place, saved = destination.place, None
-    with scheduling(job.cluster, progress) as scheduler:
+    warm_up = job.warm_up if isinstance(job, MetricOptions) else None
+    with scheduling(job.cluster, progress, warm_up) as scheduler:
 
         def before_stage(stage: xr.Dataset) -> None:
             destination.check_free()

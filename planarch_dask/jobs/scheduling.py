@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Advance = Callable[[int, int], None]  # takes the tasks done, and all tasks
 Progress = Callable[[], AbstractContextManager[Advance]]
+WarmUp = Callable[[], None]
+"""Each worker of a cluster that we start calls it on joining, so that all compile at the same time."""
 
 
 @contextmanager
@@ -33,8 +35,10 @@ def no_progress() -> Iterator[Advance]:
 class Scheduler:
     """A cluster starts only when there is work for it, so a mistake or a finished job queues nothing."""
 
-    def __init__(self, cluster: Cluster, progress: Progress, stack: ExitStack) -> None:
-        self.cluster, self.progress, self._stack = cluster, progress, stack
+    def __init__(
+        self, cluster: Cluster, progress: Progress, warm_up: WarmUp | None, stack: ExitStack
+    ) -> None:
+        self.cluster, self.progress, self._warm_up, self._stack = cluster, progress, warm_up, stack
         self._connection: Connection | None = None
 
     @property
@@ -46,7 +50,7 @@ class Scheduler:
         if self._connection is None:
             from planarch_dask.jobs.clients import connected
 
-            self._connection = self._stack.enter_context(connected(self.cluster))
+            self._connection = self._stack.enter_context(connected(self.cluster, self._warm_up))
         return self._connection
 
     def get(self, graph: Any, keys: Any, **options: Any) -> Any:
@@ -67,9 +71,9 @@ class Scheduler:
 
 
 @contextmanager
-def scheduling(cluster: Cluster, progress: Progress) -> Iterator[Scheduler]:
+def scheduling(cluster: Cluster, progress: Progress, warm_up: WarmUp | None = None) -> Iterator[Scheduler]:
     with refusals(), ExitStack() as stack:
-        scheduler = Scheduler(cluster, progress, stack)
+        scheduler = Scheduler(cluster, progress, warm_up, stack)
         with dask.config.set(scheduler=scheduler.get):
             yield scheduler
 

@@ -12,9 +12,10 @@ from planarch_dask.errors import notify, whole_number
 from planarch_dask.fingerprint import layer_name
 from planarch_dask.population.detection import TransitSurvey
 from planarch_dask.population.planets import as_catalogue, columns_of, joined, systems_in
-from planarch_dask.population.simulator import Simulator, UserModel
+from planarch_dask.population.simulator import STARS_PER_BLOCK, Simulator, UserModel
 
 BLOCKS_PER_TASK = 5
+STARS_IN_ONE_TASK = BLOCKS_PER_TASK * STARS_PER_BLOCK
 
 
 def simulate(
@@ -34,7 +35,7 @@ def simulate(
     chunk by chunk when it is used.
     """
     simulator, seed = Simulator.of(model, stars, parameters, observe), whole_number("seed", seed)
-    if not isinstance(simulator.model, str) or len(simulator.blocks) <= BLOCKS_PER_TASK:
+    if not isinstance(simulator.model, str) or simulator.stars <= STARS_IN_ONE_TASK:
         catalogue = simulator.catalogue(seed)
         notify(catalogue.notices)
         return catalogue.chunk()

@@ -141,6 +141,12 @@ def add_sums(rows: Points, columns: Points, tile: Tile, row_sums: np.ndarray) ->
     return sorted_sums[tile.places]
 
 
+def compile_kernel(n_coordinates: int, dtype: DTypeLike) -> None:
+    """Now, and not in the first task that needs it."""
+    planet = make_points(np.zeros((1, n_coordinates)), np.ones(1), np.arange(2))
+    wed_block(planet, planet, dtype)
+
+
 def _run(rows: Points, columns: Points, tile: Tile, *outputs: Any) -> None:
     # The length of a tuple is part of its type, so the loop over axes unrolls, whatever their number.
     axes = (0,) * rows.coordinates.shape[1]

@@ -12,7 +12,7 @@ import xarray as xr
 
 import planarch_dask as pa
 from planarch_dask.catalogue import collection as packing
-from planarch_dask.catalogue.collection import catalogue_dataset, collection
+from planarch_dask.catalogue.collection import collection
 from planarch_dask.catalogue.sources import as_sources, one_source
 
 from support import SHARED, needs_shared, planarch, planarch_json, random_catalogue
@@ -111,7 +111,7 @@ def test_a_collection_gives_back_each_catalogue(runs, tmp_path, monkeypatch, hel
 
 def test_a_stored_catalogue_opens_lazily(tmp_path):
     catalogue = random_catalogue(50).chunk(7).select(period=(5, 200))
-    pa.save(catalogue_dataset(catalogue), tmp_path / "one.zarr")
+    pa.save(collection(catalogue), tmp_path / "one.zarr")
     stored = pa.read_catalogue(tmp_path / "one.zarr")
     assert stored.is_lazy
     assert stored.dropped == catalogue.dropped

@@ -193,3 +193,14 @@ def test_the_cron_line_logs_and_mails_only_a_failure(tmp_path, status, mailed):
     printed = subprocess.check_output(line, shell=True, env=variables, text=True)
     assert printed.partition(".")[0] == mailed
     assert (tmp_path / "planarch.log").read_text().startswith("run jobs/demo.toml")
+
+
+def test_workers_compile_the_jobs_kernel_before_any_task(tmp_path):
+    def compiled():
+        from planarch_dask.similarity.kernel import _kernel
+
+        return [(len(axes), str(scratch.dtype)) for axes, _, _, _, _, scratch, *_ in _kernel.signatures]
+
+    job = pa.read_job(job_file(tmp_path, ""), coordinates=["log_period"], dtype="float32")
+    with scheduling(Cluster(scheduler="local", workers=1), no_progress, job.warm_up) as scheduler:
+        assert list(scheduler.connect().client.run(compiled).values()) == [[(1, "float32")]]

@@ -211,3 +211,15 @@ def test_a_grid_file_may_be_typed_in_any_order_and_unit(tmp_path):
 def test_a_mistaken_grid_file_is_named(tmp_path, name, text, message):
     with pytest.raises(pa.InputError, match=message):
         Simulation(model="period-ratio", observe=str(written(tmp_path, name, text))).sources()
+
+
+@pytest.mark.parametrize("survey", ["kepler", "none"])
+def test_a_large_population_that_the_workers_share_is_the_one_that_a_task_makes(tmp_path, survey):
+    flags = ["--stars", 210_000, "--seed", 3, "--parameters", "planets=2", "--period", 3, 30]
+    done = planarch("simulate", "period-ratio", *flags, "--observe", survey, "--out", tmp_path / "big.zarr")
+    assert done.exit_code == 0, done.stderr
+    table = Simulation(model="period-ratio", stars=210_000, seed=3, parameters={"planets": 2}, observe=survey)
+    whole, stored = table.sources()[0].load().select(period=(3, 30)), pa.read_catalogue(tmp_path / "big.zarr")
+    assert_frame_equal(stored.to_frame(), whole.to_frame())
+    for key in "name", "population", "parameters", "dropped":
+        assert getattr(stored, key) == getattr(whole, key)

@@ -27,4 +27,6 @@ class Ingest(Job, CatalogueOptions):
         from planarch_dask.catalogue.collection import collection
 
         sources = sources_of(self.catalogues, **self.reading)
-        return collection([source.select(**self.selection) for source in sources])
+        # Sending catalogues from a cluster to this process and back takes longer than reading them again.
+        hold = self.cluster.scheduler == "threads"
+        return collection([source.select(**self.selection) for source in sources], hold=hold)
