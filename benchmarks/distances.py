@@ -1,6 +1,6 @@
 """The WED kernel, matrices and ICED, beside the core's limit and their peers.
 
-python benchmarks/distances.py [kernel] [peers] [cores] [command] [memory]
+python benchmarks/distances.py [kernel] [libraries] [cores] [command] [memory]
 """
 
 import os
@@ -16,12 +16,12 @@ os.environ |= {
 import dask
 import numba
 import numpy as np
-import scipy.sparse
 from scipy.spatial.distance import cdist
 
 import planarch_dask as pa
 from planarch_dask.similarity.kernel import add_sums, fill_block, make_tile, tile_slices
 
+from peers import scipy_blocks, scipy_iced
 from timing import PLANARCH, one_core, process, python, row, run_parts, seconds, synthetic
 
 METRICS = {
@@ -85,27 +85,6 @@ def jax_matrices(a, b):
     return lambda: plain(*by_system).block_until_ready(), lambda: tuned(*by_slot).block_until_ready()
 
 
-def scipy_blocks(a, b):
-    """`cdist` and sparse sums, in blocks of rows that stay in cache."""
-
-    def summing(points):
-        return scipy.sparse.csr_array((points.weights, np.arange(len(points.weights)), points.offsets))
-
-    rows, columns = summing(a), summing(b)
-    for start in range(0, a.n_systems, 16):
-        systems = slice(start, min(start + 16, a.n_systems))
-        planets = slice(a.offsets[systems.start], a.offsets[systems.stop])
-        cross = (rows[systems, planets] @ cdist(a.coordinates[planets], b.coordinates)) @ columns.T
-        yield np.sqrt(np.maximum(2 * cross - a.energy[systems, None] - b.energy, 0))
-
-
-def scipy_iced(a, b):
-    def mean(x, y):
-        return sum(block.sum() for block in scipy_blocks(x, y)) / (x.n_systems * y.n_systems)
-
-    return np.sqrt(2 * mean(a, b) - mean(a, a) - mean(b, b))
-
-
 def loop_wed(x, y):
     """One pair in Python, as the authors' program does: three distance tables and their weighted sums."""
 
@@ -145,7 +124,7 @@ def kernel():
 
 
 @one_core
-def peers():
+def libraries():
     for mix, axes in CASES:
         size, metric = {"20-planet": 800, "mostly single": 6000}.get(mix, 4000), METRICS[axes]
         a, b = synthetic(size, mix, 2), synthetic(size, mix, 3)
@@ -176,12 +155,12 @@ def cores():
 
 
 def command():
-    libraries = "import numba, zarr, xarray, dask.array, pyarrow.csv, pydantic, typer, rich"
+    heavy = "import numba, zarr, xarray, dask.array, pyarrow.csv, pydantic, typer, rich"
     job = "compare dataset:kepler-dr25 dataset:syssim-2019 dataset:epos-2020 --period 3 300 --radius 0.5 10"
     with tempfile.TemporaryDirectory() as folder:
         flags = [*job.split(), "--min-planets", 3, "--out"]
         whole = min(process(*PLANARCH, *flags, f"{folder}/{trial}.zarr")[0] for trial in range(3))
-    imports = min(python(libraries)[0] for _ in range(3))
+    imports = min(python(heavy)[0] for _ in range(3))
     row(
         "Kepler against 101 catalogues, as a command",
         f"{whole:.1f} s, {whole / imports:.1f}× its imports",
@@ -205,4 +184,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_parts(kernel, peers, cores, command, memory)
+    run_parts(kernel, libraries, cores, command, memory)

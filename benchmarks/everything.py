@@ -10,8 +10,8 @@ from pathlib import Path
 AGAINST_PEERS = ["distances", "verdict", "iced_matrix", "sweeps", "cluster", "reading", "explore"]
 AGAINST_PEERS += ["multiplicity", "dynamite", "population"]
 TABLES = {
+    ("Job", "Python", "Command", "Job file", "GB", "Peer", "Peer / command"): ["interfaces"],
     ("Job", "Measured", "Target"): AGAINST_PEERS,
-    ("Job, at its usual size", "Python", "Command", "Job file", "× 0.1", "× 10", "GB"): ["interfaces"],
 }
 
 if __name__ == "__main__":

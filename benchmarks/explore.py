@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 import planarch_dask as pa
 from planarch_dask.similarity.kernel import wed_block
 
-from timing import PLANARCH, process, python, row, run_parts, seconds, synthetic
+from timing import python, row, run_parts, seconds, synthetic
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 import naive_analyses as naive
@@ -94,13 +94,6 @@ def perturb():
     row("Fig. 5's 3,000 catalogues", measured, "within 2×")
 
 
-def command():
-    for scheduler in ("threads", "local"):
-        options = "--min-planets", 3, "--scheduler", scheduler
-        wall, memory = process(*PLANARCH, "explore", "dataset:cks-gf20", *options)
-        row(f"`planarch explore` of 129 systems, `--scheduler {scheduler}`", f"{wall:.1f} s, {memory:.2f} GB")
-
-
 def at_100_000(name):
     wall, memory = python(f"import timing, planarch_dask as pa; pa.{name}(timing.synthetic(100_000))")
     row(f"`{name}` of 100,000 systems, whole process", f"{wall:.0f} s, {memory:.2f} GB", "under 1 GB")
@@ -113,7 +106,7 @@ def large():
 
 def main():
     warnings.simplefilter("ignore", pa.Notice)
-    run_parts(dcor, sequence, measures, perturb, command, large)
+    run_parts(dcor, sequence, measures, perturb, large)
 
 
 if __name__ == "__main__":

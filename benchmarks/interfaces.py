@@ -2,10 +2,11 @@
 
 python benchmarks/interfaces.py [KIND ...]
 
-The usual size runs through Python, the command and a job file, each on threads and on a local cluster. An
-interface adds only a fixed cost, so a tenth and ten times that size run as job files alone.
+Each runs at a tenth of its usual size, at that size and at ten times it; through Python, the command and a
+job file; on threads and on a local cluster; and as its script in `peers.py`.
 """
 
+import itertools
 import json
 import secrets
 import shutil
@@ -40,12 +41,13 @@ class Case(NamedTuple):
     arguments: dict
     flags: dict
     expression: str
+    count: int = 0  # what the peer cannot tell from the files
 
 
 def catalogue_file(path, n_systems):
     path.parent.mkdir(exist_ok=True)
     synthetic(round(n_systems), seed=secrets.randbits(32)).to_frame().to_csv(
-        path, index=False, float_format="%.7g"
+        path, index=False, float_format="%.10g"
     )
     return path.name
 
@@ -61,35 +63,42 @@ def compare(folder, scale):
         "reference": catalogue_file(folder / "a.csv", 1000),
         "catalogues": catalogue_folder(folder, 100 * scale, 1000),
     }
-    return Case("100 catalogues of 1,000 systems", inputs, {}, "pa.compare('a.csv', 'sims')")
+    return Case(f"{100 * scale:,.0f} catalogues", inputs, {}, "pa.compare('a.csv', 'sims')")
 
 
 def wed(folder, scale):
     inputs = {"catalogue": catalogue_file(folder / "a.csv", 6000 * scale**0.5)}
-    return Case("6,000² pairs", inputs, {}, "pa.wed_matrix(pa.read_catalogue('a.csv'))")
+    return Case(f"{6000 * scale**0.5:,.0f}² pairs", inputs, {}, "pa.wed_matrix(pa.read_catalogue('a.csv'))")
 
 
 def iced_matrix(folder, scale):
     inputs = {"catalogues": catalogue_folder(folder, 50 * scale, 1000)}
     return Case(
-        "50 catalogues, landmark", inputs, {"method": "landmark"}, "pa.iced_matrix('sims', 'landmark')"
+        f"{50 * scale:,.0f} catalogues, landmark",
+        inputs,
+        {"method": "landmark"},
+        "pa.iced_matrix('sims', 'landmark')",
     )
 
 
 def ingest(folder, scale):
     inputs = {"catalogues": catalogue_folder(folder, 100 * scale, 1000)}
-    return Case("100 files", inputs, {}, "pa.collection('sims')")
+    return Case(f"{100 * scale:,.0f} files", inputs, {}, "pa.collection('sims')")
 
 
 def explore(folder, scale):
     inputs = {"catalogue": catalogue_file(folder / "a.csv", 130 * scale)}
-    return Case("130 systems", inputs, {}, "pa.explore(pa.read_catalogue('a.csv'))")
+    return Case(f"{130 * scale:,.0f} systems", inputs, {}, "pa.explore(pa.read_catalogue('a.csv'))")
 
 
 def perturb(folder, scale):
     inputs, draws = {"catalogue": catalogue_file(folder / "a.csv", 130)}, round(1000 * scale)
     return Case(
-        "3 × 1,000 copies", inputs, {"draws": draws}, f"pa.perturb(pa.read_catalogue('a.csv'), draws={draws})"
+        f"3 × {draws:,} copies",
+        inputs,
+        {"draws": draws},
+        f"pa.perturb(pa.read_catalogue('a.csv'), draws={draws})",
+        draws,
     )
 
 
@@ -100,7 +109,7 @@ def survey(folder, n_stars):
 
 def multiplicity(folder, scale):
     expression = "pa.survey_multiplicity(pa.read_survey('survey'))"
-    return Case("500 stars, seven classes", survey(folder, 500 * scale), {}, expression)
+    return Case(f"{500 * scale:,.0f} stars", survey(folder, 500 * scale), {}, expression)
 
 
 def likelihood_grid(folder, scale):
@@ -108,25 +117,25 @@ def likelihood_grid(folder, scale):
     fit = "pa.survey_multiplicity(pa.read_survey('survey'), ['all_giant'], k_max=4)"
     flags = {"k_max": 4, "points": points, "profiles_only": True}
     expression = f"pa.likelihood_grid({fit}, points={points}, profiles_only=True)"
-    return Case("10⁸ points", survey(folder, 200), flags, expression)
+    return Case(f"{points}⁴ points", survey(folder, 200), flags, expression, points)
 
 
 def predict(folder, scale):
     inputs = {"catalogue": catalogue_file(folder / "a.csv", 500 * scale)}
-    return Case("500 systems", inputs, {}, "pa.predict(pa.read_catalogue('a.csv'))")
+    return Case(f"{500 * scale:,.0f} systems", inputs, {}, "pa.predict(pa.read_catalogue('a.csv'))")
 
 
 def hindcast(folder, scale):
     inputs = {"catalogue": catalogue_file(folder / "a.csv", 130 * scale)}
-    return Case("130 systems", inputs, {}, "pa.hindcast(pa.read_catalogue('a.csv'))")
+    return Case(f"{130 * scale:,.0f} systems", inputs, {}, "pa.hindcast(pa.read_catalogue('a.csv'))")
 
 
 def simulate(folder, scale):
     flags = {"stars": round(800_000 * scale), "observe": "kepler", "seed": secrets.randbits(31)}
-    expression = "pa.collection([pa.simulate('clustered', {stars}, observe='kepler', seed={seed})])".format(
+    expression = "pa.collection(pa.simulate('period-ratio', {stars}, observe='kepler', seed={seed}))".format(
         **flags
     )
-    return Case("800,000 stars", {"model": "clustered"}, flags, expression)
+    return Case(f"{flags['stars']:,} stars", {"model": "period-ratio"}, flags, expression, flags["stars"])
 
 
 def fit(folder, scale):
@@ -140,7 +149,8 @@ def fit(folder, scale):
         "simulations": round(400 * scale),
         "priors": {"period_break": [4, 30]},
     }
-    return Case("400 simulations", {"reference": "a.csv"}, flags, f"pa.fit_population('a.csv', **{flags})")
+    count, expression = flags["simulations"], f"pa.fit_population('a.csv', **{flags})"
+    return Case(f"{count:,} simulations", {"reference": "a.csv"}, flags, expression, count)
 
 
 CASES = [
@@ -190,30 +200,40 @@ def through_job_file(kind, case, folder, scheduler):
     return [*PLANARCH, "run", "job.toml"]
 
 
-def measure(make_case, scale, interfaces):
-    """The size, and for each interface the seconds on threads and on the cluster, and the peak on threads."""
-    kind, found = make_case.__name__.replace("_", "-"), []
+INTERFACES = through_python, through_command, through_job_file
+
+
+def measure(make_case, scale):
+    """One row: seconds by interface, peak memory, and the peer."""
+    kind, times, peaks = make_case.__name__.replace("_", "-"), [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         case = make_case(folder, scale)
-        for interface in interfaces:
-            runs = []
-            for scheduler in "threads", "local":
-                runs.append(process(*interface(kind, case, folder, scheduler), cwd=folder))
-                for store in folder.glob("out.zarr*"):
-                    shutil.rmtree(store)
-            found.append((runs[0][0], runs[1][0], runs[0][1]))
-    return f"`{kind}`: {case.size}", found
+        for interface, scheduler in itertools.product(INTERFACES, ("threads", "local")):
+            taken, peak = process(*interface(kind, case, folder, scheduler), cwd=folder)
+            times, peaks = [*times, taken], [*peaks, peak]
+            for store in folder.glob("out.zarr*"):
+                shutil.rmtree(store)
+        peer, _ = process(
+            sys.executable, Path(__file__).with_name("peers.py").resolve(), kind, case.count, cwd=folder
+        )
+        unfinished = float((folder / "unfinished.txt").read_text())
+    peer += unfinished
+    cells = [
+        f"{threads:.1f} / {cluster:.1f}" for threads, cluster in zip(times[::2], times[1::2], strict=True)
+    ]
+    cells += [
+        f"{max(peaks[::2]):.2f} / {max(peaks[1::2]):.2f}",
+        f"~{peer:,.0f}" if unfinished else f"{peer:.1f}",
+    ]
+    row(f"`{kind}`, {case.size}", " | ".join(cells), f"{float(f'{peer / times[2]:.2g}'):g}×")
 
 
 def main():
     for make_case in CASES:
-        if sys.argv[1:] and make_case.__name__.replace("_", "-") not in sys.argv:
-            continue
-        size, usual = measure(make_case, 1, [through_python, through_command, through_job_file])
-        small, large = (measure(make_case, scale, [through_job_file])[1][0] for scale in (0.1, 10))
-        times = [f"{threads:.1f} / {cluster:.1f}" for threads, cluster, _ in [*usual, small, large]]
-        row(size, " | ".join(times), " / ".join(f"{run[2]:.2f}" for run in (small, usual[2], large)))
+        if not sys.argv[1:] or make_case.__name__.replace("_", "-") in sys.argv:
+            for scale in 0.1, 1, 10:
+                measure(make_case, scale)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,15 @@
-"""Speed of the multiplicity fit and the likelihood grid. Parts: grid, reduce, store, classes, scale."""
+"""Speed of the multiplicity fit and the likelihood grid. Parts: grid, reduce, store, classes."""
 
 import signal
 import subprocess
 import tempfile
 import time
 import warnings
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 import planarch_dask as pa
 
+from peers import numpy_grid
 from timing import PLANARCH, process, python, row, run_parts, seconds
 
 GRID = [*PLANARCH, "likelihood-grid", "dataset:cls"]
@@ -25,24 +22,11 @@ pd.read_csv(folder / "planet_list.csv"), pd.read_csv(folder / "stellar_parameter
 """
 
 
-def numpy_grid(fit, axes):
-    """ln L at every point, a slab at a time so that the arrays stay small. Broadcasting spares it a mesh."""
-    matrix, counts = fit.sensitivity.values, fit.counts.values
-    f_1, f_2, f_3 = np.ix_(*axes[:3])
-    for f_4 in axes[3]:
-        fractions = (1 - f_1 - f_2 - f_3 - f_4, f_1, f_2, f_3, f_4)
-        with np.errstate(divide="ignore"):
-            sum(
-                n * np.log(sum(s * f for s, f in zip(line, fractions, strict=True)))
-                for n, line in zip(counts, matrix, strict=True)
-            )
-
-
 def grid():
     fit = pa.survey_multiplicity(pa.read_survey("dataset:cls"), "all_giant").squeeze()
     axes = pa.likelihood_grid(fit, points=51)
-    plain = 51**4 / seconds(lambda: numpy_grid(fit, [axes[f"F_{k}"].values for k in range(1, 5)]))
-    row("Likelihood grid in plain NumPy, one core", f"{plain:.2g} points/s")
+    inputs = fit.sensitivity.values, fit.counts.values, [axes[f"F_{k}"].values for k in range(1, 5)]
+    plain = 51**4 / seconds(lambda: list(numpy_grid(*inputs)))
     for points in (51, 121):
         lazy = pa.likelihood_grid(fit, points=points, profiles_only=True)
         ours = points**4 / seconds(lambda lazy=lazy: lazy.compute(scheduler="sync"), 2)
@@ -96,27 +80,9 @@ def classes():
     row("The same with 2,000 bootstrap resamples", f"{process(*command, '--bootstrap', 2000)[0]:.2f} s")
 
 
-def repeated(survey, copies):
-    def stacked(rows):
-        parts = [rows.assign(star=rows["star"] + copy * survey.n_stars) for copy in range(copies)]
-        return pd.concat(parts, ignore_index=True)
-
-    stars = pd.concat([survey.stars] * copies, ignore_index=True)
-    return replace(
-        survey, stars=stars, planets=stacked(survey.planets), injections=stacked(survey.injections)
-    )
-
-
-def scale():
-    for copies in (1, 10):
-        larger = repeated(pa.read_survey("dataset:cls"), copies)
-        taken = seconds(lambda larger=larger: pa.survey_multiplicity(larger), 1)
-        row(f"Seven classes for {larger.n_stars:,} stars, in Python", f"{taken:.2f} s")
-
-
 def main():
     warnings.simplefilter("ignore", pa.Notice)
-    run_parts(grid, reduce, store, classes, scale)
+    run_parts(grid, reduce, store, classes)
 
 
 if __name__ == "__main__":

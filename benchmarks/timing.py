@@ -31,7 +31,9 @@ def seconds(function, repeats=3):
 def process(*command, **options):
     """Wall seconds and peak memory in GB (of its largest process) of a fresh process, start-up included."""
     launched = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-    done = subprocess.run(launched, stdout=subprocess.PIPE, text=True, check=True, **options)
+    done = subprocess.run(launched, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
     taken, peak = map(float, done.stdout.split())
     return taken, peak / (1e9 if sys.platform == "darwin" else 1e6)
 

@@ -1,8 +1,6 @@
 """What `compare` costs beyond its kernel, on a cluster, and what its permutation test costs.
 
 python benchmarks/verdict.py [cluster] [memory] [permutations]
-
-Set CATALOGUES=10000 for the full size, which takes five minutes on two cores.
 """
 
 import os
@@ -34,7 +32,7 @@ def write_catalogues(folder, count, n_systems):
 
 
 def cluster():
-    count, workers = int(os.environ.get("CATALOGUES", 400)), 2
+    count, workers = 10_000, 2
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -77,11 +75,13 @@ def memory():
             inputs, store = write_catalogues(Path(folder), count, 20), Path(folder, "ranks.zarr")
             _, peak = process(*PLANARCH, "compare", *inputs, "--out", store, "--scheduler", "local")
             size = sum(file.stat().st_size for file in store.rglob("*") if file.is_file())
+            drawing, page = process(*PLANARCH, "report", store)[0], store.with_suffix(".html").stat().st_size
         row(
             f"`compare`, {count:,} catalogues, largest process",
             f"{peak:.2f} GB; store {size / 1e6:.1f} MB",
             "flat",
         )
+        row("Its page, as a command", f"{drawing:.1f} s, {page / 1e6:.1f} MB")
 
 
 def permutations():
