@@ -23,6 +23,7 @@ _MODULES = {
     "compare": "similarity.compare",
     "difference": "similarity.verdict",
     "rank_groups": "similarity.verdict",
+    "rank_witnesses": "similarity.verdict",
     "iced_matrix": "similarity.iced_matrix",
     "measures": "similarity.measures",
     "dcor": "similarity.dcor",

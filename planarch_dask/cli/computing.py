@@ -25,7 +25,8 @@ def _running(*flags: str, **options: Any) -> Any:
 
 
 Scheduler = Annotated[
-    str | None, _running(help=Cluster.model_fields["scheduler"].description, show_default="threads")
+    str | None,
+    _running(help=f"{Cluster.model_fields['scheduler'].description} Default: threads.", metavar="TEXT"),
 ]
 Workers = Annotated[int | None, _running(help=Cluster.model_fields["workers"].description, metavar="N")]
 DryRun = Annotated[

@@ -23,10 +23,10 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print a stored result's tables."""
-    from planarch_dask.report.summary import presentable
+    from planarch_dask.report.summary import shown_or_listed
     from planarch_dask.storage.reader import open_result
 
-    show_result(presentable(open_result(store)), as_json, rows, store=store)
+    shown_or_listed(lambda result: show_result(result, as_json, rows, store=store), open_result(store))
 
 
 def report(

@@ -16,7 +16,7 @@ import xarray as xr
 from planarch_dask.catalogue.collection import stored_name
 from planarch_dask.catalogue.stored import collection_sources
 from planarch_dask.errors import InputError, notify, some_of, suggestion, user_path
-from planarch_dask.report.summary import presentable, tables_of, view_of
+from planarch_dask.report.summary import shown_or_listed, tables_of, view_of
 from planarch_dask.report.table_files import write_table
 
 MOST_ROWS, ROWS_AT_ONCE = 1_000_000_000, 2**22
@@ -80,7 +80,7 @@ def _selected(result: xr.Dataset, select: Mapping[str, Any]) -> xr.Dataset:
 
 
 def _named_table(result: xr.Dataset, key: str) -> pd.DataFrame:
-    tables = {table.key: table.rows for table in tables_of(presentable(result))}
+    tables = {table.key: table.rows for table in shown_or_listed(tables_of, result)}
     if key not in tables:
         raise InputError(f"The result has no table '{key}'. {suggestion(key, tables)}")
     return tables[key]

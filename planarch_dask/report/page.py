@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import json
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from pandas.api.types import is_numeric_dtype
 
 from planarch_dask.errors import InputError
 from planarch_dask.report.parts import Panel, Table
-from planarch_dask.report.summary import cell_text, notices_of, presentable, tables_of, view_of
+from planarch_dask.report.summary import cell_text, notices_of, shown_or_listed, tables_of, view_of
 from planarch_dask.storage.place import Place
 from planarch_dask.storage.template import as_dataset
 
@@ -40,13 +41,18 @@ def check_page_path(location: str | Path) -> Path:
 
 def write_page(result: xr.Dataset | xr.DataArray, location: str | Path) -> Path:
     """Write a result's tables and figures to one HTML file, and return its path."""
+    path = check_page_path(location)
+    Place.at(path.parent).write(path.name, shown_or_listed(_page, as_dataset(result)).encode())
+    return path
+
+
+def _page(result: xr.Dataset) -> str:
     import jinja2
 
-    path, result = check_page_path(location), presentable(as_dataset(result))
     view = view_of(result.attrs.get("kind"))
     source = files(__package__).joinpath("page.html").read_text("utf-8")
     notices = notices_of(result)
-    page = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
+    return jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
         title=view.TITLE,
         notices=notices[:MOST_NOTICES],
         more_notices=max(len(notices) - MOST_NOTICES, 0),
@@ -54,8 +60,6 @@ def write_page(result: xr.Dataset | xr.DataArray, location: str | Path) -> Path:
         panels=[_panel(panel) for panel in view.panels(result)],
         about=_about(result),
     )
-    Place.at(path.parent).write(path.name, page.encode())
-    return path
 
 
 def _table(table: Table) -> dict[str, Any]:
@@ -83,12 +87,20 @@ def _panel(panel: Panel) -> dict[str, Any]:
 
 
 def _about(result: xr.Dataset) -> dict[str, str]:
-    """The attributes, with the job and the library versions spelt out."""
+    """The attributes, with those that are JSON spelt out."""
     about = {key: value for key, value in result.attrs.items() if key not in ("kind", "notices")}
-    for key in ("planarch_job", "planarch_libraries"):
-        if record := json.loads(about.pop(key, "null")):
-            about[key] = "; ".join(
-                f"{name} = {value}" for name, value in record.items() if value not in (None, {}, [])
-            )
-    shown = {key.removeprefix("planarch_").replace("_", " "): str(value) for key, value in about.items()}
+    for key in about.keys() & {"planarch_job", "planarch_libraries", "parameters", "fixed_parameters"}:
+        with suppress(TypeError, ValueError):  # a user's own attribute of that name
+            about[key] = json.loads(about[key])
+    shown = {
+        key.removeprefix("planarch_").replace("_", " "): _in_words(value) for key, value in about.items()
+    }
     return {key: text for key, text in shown.items() if text}
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key} = {text}" for key, item in value.items() if (text := _in_words(item)))
+    if isinstance(value, list):
+        return ", ".join(f"({_in_words(x)})" if isinstance(x, dict | list) else _in_words(x) for x in value)
+    return "" if value is None else str(value)

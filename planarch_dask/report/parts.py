@@ -24,6 +24,8 @@ class Table:
     note: str = ""
     brief: Sequence[str] | None = None
     """The columns that the terminal shows, if not all. With none, the table is left to the page and JSON."""
+    is_verdict: bool = False
+    """The page puts it above the figures, as it does the first table."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,12 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def short(name: object, most: int = 56) -> str:
+    """A user's name for a figure. Long names tend to differ at their ends, so the middle goes."""
+    text = str(name)
+    return literal(text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}")
+
+
 def axis_label(variable: xr.DataArray) -> str:
     """'orbital period (d)', from a variable's attributes."""
     name, units = variable.attrs.get("long_name", variable.name), variable.attrs.get("units")

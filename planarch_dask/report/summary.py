@@ -6,16 +6,20 @@ import importlib
 import json
 import math
 import pkgutil
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from planarch_dask.errors import InputError
+from planarch_dask.errors import StoreError, notify
 from planarch_dask.report import views
 from planarch_dask.report.parts import Table
+
+Shown = TypeVar("Shown")
+RESHAPED = "The result no longer has the shape of its kind"
 
 
 def view_of(kind: object) -> ModuleType:
@@ -25,15 +29,15 @@ def view_of(kind: object) -> ModuleType:
     return importlib.import_module(f"{views.__name__}.{name if known else 'plain'}")
 
 
-def presentable(result: xr.Dataset) -> xr.Dataset:
+def shown_or_listed(show: Callable[[xr.Dataset], Shown], result: xr.Dataset) -> Shown:
     """A result that was cut or reshaped in Python keeps its `kind`, but that view may no longer fit it."""
-    if result.attrs.get("planarch_job", "null") == "null":
-        try:
-            tables_of(result), notices_of(result)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            if not isinstance(error, InputError):
-                return result.assign_attrs(kind="plain")
-    return result
+    try:
+        return show(result)
+    except StoreError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        notify([f"{RESHAPED}, so only its variables are listed ({type(error).__name__}: {error})."])
+        return show(result.assign_attrs(kind="plain"))
 
 
 def tables_of(result: xr.Dataset) -> list[Table]:

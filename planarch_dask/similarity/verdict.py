@@ -1,4 +1,4 @@
-"""Whether one catalogue, or one group of realisations, is really nearer to the reference than another.
+"""Whether one catalogue, or one group of realisations, is nearer to the reference than another, and why.
 
 These read a result of `compare`, fresh or stored, and compute no distance.
 """
@@ -65,6 +65,25 @@ def rank_groups(result: xr.Dataset) -> xr.Dataset:
         "standard_error": Field(along, np.float64, "standard error of the mean").holding(error),
     }
     return xr.Dataset(variables | _behind(means, 0, along), {"group": np.asarray(names, object)[order]})
+
+
+def rank_witnesses(result: xr.Dataset) -> pd.DataFrame:
+    """The reference's systems that each group of catalogues makes too few of, the nearest group first.
+
+    Each catalogue names the five with its largest witness values. A group's five are those that are named
+    most often: `share` is how often, and `witness` the mean value where named. `planets` is period:radius.
+    """
+    groups = rank_groups(result)["n_catalogues"].to_series()
+    columns = {"witness_system": "system", "witness_planets": "planets", "witness": "witness"}
+    named = result[list(columns)].sel(side="reference").compute().to_dataframe(["catalogue", "place"])
+    named = named.rename(columns=columns).dropna(subset="witness")
+    tally = named.groupby(["group", "system"], as_index=False).agg(
+        share=("witness", "size"), witness=("witness", "mean"), planets=("planets", "first")
+    )
+    place = groups.index.get_indexer(tally["group"])
+    tally["share"] /= np.maximum(groups.to_numpy()[place], 1)
+    ranked = tally.iloc[np.lexsort((-tally["witness"], -tally["share"], place))]
+    return ranked.groupby("group").head(result.sizes["place"]).reset_index(drop=True)
 
 
 def behind_nearest(result: xr.Dataset) -> xr.Dataset:

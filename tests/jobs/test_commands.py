@@ -172,6 +172,7 @@ def test_paths_start_at_the_job_file_even_when_windows_saved_it(folder, monkeypa
     assert planarch_json("run", "../job.toml")["store"] == str(folder / "out.zarr")
 
 
+@pytest.mark.filterwarnings("ignore:The result no longer has the shape")
 def test_a_result_that_was_cut_in_python_is_still_shown(folder):
     pa.save(pa.compare("reference.csv", "sims")[["iced"]].mean(keep_attrs=True), "mean.zarr")
     assert planarch_json("show", "mean.zarr")["tables"]["variables"][0]["variable"] == "iced"

@@ -146,7 +146,7 @@ def test_a_planet_without_a_mass_stops_only_the_classes_that_need_it(tables):
         ({"classes": {"mine": {"axis": (10, np.inf), "msini": (10, 30)}}}, "No cell has axis 10 to inf"),
         ({"classes": {"mine": {"axis": (0, 1)}}}, "either msini or amplitude"),
         ({"classes": {"mine": {"msini": (30, 10)}}}, "the lower first"),
-        ({"classes": {"mine": {"mass": (10, 30)}}}, r"mine\.mass"),
+        ({"classes": {"mine": {"mass": (10, 30)}}}, "Class mine: There is no key 'mass'"),
         ({"classes": "all_giants"}, "Did you mean 'all_giant'"),
         ({"classes": []}, "No class"),
         ({"axis_edges": [0, 1, 10]}, "above zero, in rising order"),

@@ -265,3 +265,33 @@ def test_like_notices_are_told_once():
         "run 0: left out 1 planet with no radius, in K0. Likewise run 1, run 2, run 3 and 46 more.",
         "run 7: left out 1 planet with no mass, in Sol.",
     ]
+
+
+def test_a_groups_witnesses_are_those_that_its_catalogues_name_most_often():
+    reference = random_catalogue(25, 0)
+    groups = {
+        "far": [inflated(20, seed, 2.0, f"far {seed}") for seed in range(1, 7)],
+        "near": [inflated(20, seed, 1.1, f"near {seed}") for seed in range(7, 11)],
+    }
+    unusable = random_catalogue(5, name="near 0").assign(
+        radius=np.full(random_catalogue(5).n_planets, np.nan)
+    )
+    catalogues = [*groups["far"], *groups["near"], unusable]
+    result = pa.compare(
+        reference, catalogues, groups={name: f"{name} *" for name in groups}, skip_unusable=True
+    )
+    found = pa.rank_witnesses(result)
+    assert found["group"].tolist() == ["near"] * 5 + ["far"] * 5
+
+    systems = naive.systems(reference)
+    own = naive.wed_matrix(systems, systems).mean(axis=1)
+    for name, members in groups.items():
+        values = np.array(
+            [naive.wed_matrix(systems, naive.systems(one)).mean(axis=1) - own for one in members]
+        )
+        named = np.ma.masked_where(values < np.sort(values)[:, [-5]], values)
+        share, mean = named.count(axis=0) / len(members), named.mean(axis=0).filled(0)
+        best = np.lexsort((-mean, -share))[:5]
+        rows = found[found["group"] == name]
+        assert rows["system"].tolist() == reference.systems[best].tolist()
+        np.testing.assert_allclose(rows[["share", "witness"]], np.column_stack([share, mean])[best])

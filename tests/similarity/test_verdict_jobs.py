@@ -50,6 +50,16 @@ def test_the_command_ranks_groups_and_fits_a_terminal(folder):
     assert tables["terms"]["catalogue"].tolist() == tables["ranking"]["catalogue"].tolist()
 
 
+def test_a_sweep_gives_each_cells_verdict(folder):
+    job = 'kind = "compare"\nreference = "kepler.csv"\ncatalogues = ["puffy", "right"]\n'
+    (folder / "job.toml").write_text(job + 'sweep = { coordinates = ["log_radius", "log_period", "absent"] }')
+    verdicts = planarch_json("run", "job.toml")["tables"]["verdicts"]
+    assert [row["coordinates"] for row in verdicts] == ["log_radius", "log_period"]
+    # The models differ in their radii alone.
+    assert (verdicts[0]["nearest"], verdicts[0]["rivals"]) == ("right", "none")
+    assert {verdicts[1]["nearest"], verdicts[1]["rivals"]} == {"right", "puffy"}
+
+
 def test_groups_are_named_by_a_flag(folder):
     done = planarch("compare", "kepler.csv", "right", "--groups", "odd=*[13]", "--out", "ranks.zarr")
     assert done.exit_code == 0, done.stderr

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from planarch_dask.errors import InputError, suggestion
 from planarch_dask.report.figures.layout import panel_grid
 from planarch_dask.report.figures.systems import draw_systems
-from planarch_dask.report.style import BLUE, GREY, PALETTE, VERMILION, literal, new_figure
+from planarch_dask.report.style import BLUE, GREY, PALETTE, VERMILION, literal, new_figure, short
 from planarch_dask.similarity.terms import QUANTITIES
 from planarch_dask.similarity.verdict import rank_groups, rank_order
 
@@ -20,7 +20,6 @@ DISTANCE = "squared ICED, unbiased"
 MOST_NAMED = 40
 MOST_PARAMETERS = 12
 MOST_VECTOR_POINTS = 200  # more are drawn as an image, to keep the page small
-LONGEST_NAME = 56
 NOTE_HEIGHT, ROW_HEIGHT = 1.1, 0.2  # inches
 
 
@@ -59,6 +58,7 @@ def groups(result: xr.Dataset) -> Figure:
     behind.hlines(rows, ranked["behind_low"], ranked["behind_high"], color="black")
     behind.plot(ranked["behind"], rows, "o", color="black", markersize=4)
     behind.axvline(0, color=GREY, linewidth=0.5)
+    behind.locator_params(axis="x", nbins=5)
     behind.set_xlabel("behind the nearest group, with 95% interval")
     return figure
 
@@ -134,12 +134,6 @@ def witnesses(result: xr.Dataset, catalogue: str) -> Figure:
     for panel in panels:  # the axis is shared, so one side's narrow range must not label every tick
         panel.tick_params(axis="x", which="minor", labelbottom=high < 10 * low)
     return figure
-
-
-def short(name: object, most: int = LONGEST_NAME) -> str:
-    """A user's name for a figure. Long names tend to differ at their ends, so the middle goes."""
-    text = str(name)
-    return literal(text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}")
 
 
 def group_colours(groups: Iterable[str]) -> dict[str, str]:

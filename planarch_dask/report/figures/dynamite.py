@@ -13,8 +13,8 @@ from planarch_dask.report.style import (
     ORANGE,
     VERMILION,
     axis_label,
-    literal,
     new_figure,
+    short,
 )
 
 MOST_ROWS = 60
@@ -44,7 +44,7 @@ def system_densities(prediction: xr.Dataset, system: str) -> Figure:
     panels[0].plot(one["best_period"], 0, "^", color=VERMILION, ms=8, clip_on=False, label="best period")
     panels[2].set(xlim=(_lowest_shown(one), 90), xlabel="folded inclination (deg)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False)
-    figure.suptitle(literal(f"{system} (model: {prediction.attrs['model_label']})"), x=0.01, ha="left")
+    figure.suptitle(f"{short(system)} (model: {prediction.attrs['model_label']})", x=0.01, ha="left")
     return figure
 
 
@@ -68,7 +68,7 @@ def stacked_likelihoods(prediction: xr.Dataset, most: int = MOST_ROWS) -> Figure
         axes.scatter(top[f"best_{quantity}"], rows, 20, VERMILION, marker="x", lw=1.2, label="predicted")
         log_axis(axes, "x", (1,) if quantity == "period" else (1, 2, 5))
         axes.set(xlabel=axis_label(top[quantity]), xlim=edges[[0, -1]], ylim=(len(rows) - 0.5, -0.5))
-    panels[0].set_yticks(rows, [literal(name) for name in top["system"].values], fontsize=7)
+    panels[0].set_yticks(rows, [short(name, 26) for name in top["system"].values], fontsize=7)
     figure.colorbar(mesh, ax=panels, label="density / its peak", aspect=max(5, len(rows) * 0.8), pad=0.02)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False)
     figure.suptitle(f"Model: {prediction.attrs['model_label']}", x=0.01, ha="left")
@@ -119,7 +119,7 @@ def depth_against_transit(prediction: xr.Dataset) -> Figure:
     axes.vlines(x[:MOST_ROWS], top["depth_ppm_low"], top["depth_ppm_high"], **faint)
     axes.scatter(x, y, min(18, 8000 / len(x)), BLUE, lw=0, zorder=3, rasterized=True)
     for name, *place in zip(points["system"].values[:MOST_LABELS], x, y, strict=False):
-        axes.annotate(literal(name), place, (4, 3), textcoords="offset points", fontsize=7)
+        axes.annotate(short(name, 26), place, (4, 3), textcoords="offset points", fontsize=7)
     log_axis(axes, "y", (1, 3))
     axes.set_ylim(y.min() / 3, y.max() * 3)
     return figure

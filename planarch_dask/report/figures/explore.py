@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from planarch_dask.report.figures.layout import panel_grid
 from planarch_dask.report.figures.systems import draw_systems, stored_planets
-from planarch_dask.report.style import BLUE, COLOUR_MAP, VERMILION, axis_label, literal, new_figure
+from planarch_dask.report.style import BLUE, COLOUR_MAP, VERMILION, axis_label, new_figure, short
 
 ROWS_IN_A_COLUMN, MOST_COLUMNS = 50, 3
 DECADES_FOR_LOG = 1.5
@@ -85,7 +85,7 @@ def null_histograms(result: xr.Dataset) -> Figure:
         axes.axvline(observed, color=VERMILION)
         # With no shuffle as large, the p-value is only the least that this many shuffles can give.
         relation = "≤" if p_value * (len(null) + 1) < 1.5 else "="
-        name = literal(test["property"].item())
+        name = short(test["property"].item(), 32)
         axes.set_title(f"{name}\ndCor {observed:.2f}, p {relation} {p_value:.2g}", fontsize=10)
     figure.supxlabel("distance correlation", fontsize=10)
     figure.supylabel("shuffles", fontsize=10)

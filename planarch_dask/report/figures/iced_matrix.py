@@ -13,10 +13,9 @@ from planarch_dask.report.figures.compare import (
     draw_dots,
     group_colours,
     group_key,
-    short,
     varying_parameters,
 )
-from planarch_dask.report.style import COLOUR_MAP, GREY, new_figure
+from planarch_dask.report.style import COLOUR_MAP, GREY, new_figure, short
 
 MOST_DRAWN = 1500
 MOST_LABELLED = 12

@@ -22,8 +22,8 @@ from planarch_dask.report.style import (
     PALETTE,
     VERMILION,
     axis_label,
-    literal,
     new_figure,
+    short,
 )
 
 PANELS_IN_A_ROW = 4
@@ -189,5 +189,5 @@ def _class_panels(result: xr.Dataset) -> tuple[Figure, Iterator[tuple[Any, xr.Da
         len(names), PANELS_IN_A_ROW, lambda rows, columns: (max(2.6 * columns, 4.5), 2.4 * rows + 0.6)
     )
     for axes, name in zip(panels, names, strict=True):
-        axes.set_title(literal(name), fontsize=10)
+        axes.set_title(short(name, 32), fontsize=10)
     return figure, zip(panels, (result.isel(planet_class=at) for at in range(len(names))), strict=True)

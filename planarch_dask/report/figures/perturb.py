@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from planarch_dask.report.figures.layout import panel_grid
 from planarch_dask.report.figures.systems import draw_systems, stored_planets
-from planarch_dask.report.style import axis_label, literal, new_figure
+from planarch_dask.report.style import axis_label, new_figure, short
 
 MOST_PANELS, MOST_ROWS = 12, 50
 LINES = ("-", "--", "-.", ":")  # so that scenarios differ in more than colour
@@ -39,7 +39,7 @@ def _draw_histograms(axes: Axes, result: xr.Dataset) -> None:
         axes.axvline(float(result["unperturbed"]), color="black", linewidth=1, label="unperturbed")
     axes.set(xlabel=axis_label(distances), ylabel="copies")
     if "system" in result.coords:
-        axes.set_title(literal(result["system"].item()), fontsize=10)
+        axes.set_title(short(result["system"].item(), 32), fontsize=10)
 
 
 def original_systems(result: xr.Dataset) -> Figure:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from planarch_dask.report.figures.layout import log_axis
-from planarch_dask.report.style import BLUE, GREY, SKY, literal, new_figure
+from planarch_dask.report.style import BLUE, GREY, SKY, literal, new_figure, short
 
 HISTOGRAMS = {
     "period": ("orbital period (d)", "planets"),
@@ -80,7 +80,7 @@ def best_catalogues(result: xr.Dataset) -> Figure:
     panel.yaxis.set_major_formatter("{x:g}")
     panel.set(xlabel="planets in the system", ylabel="systems", ylim=(0, None))
     panel.set_xticks(planets, [*map(str, planets[:-1]), f"{planets[-1]}+"])
-    names = [f"range of the best {result.sizes['best']}", "the best", literal(result.reference)]
+    names = [f"range of the best {result.sizes['best']}", "the best", short(result.reference, 32)]
     figure.legend(
         [*panel.patches, *panel.containers], names, loc="outside upper right", ncols=3, frameon=False
     )

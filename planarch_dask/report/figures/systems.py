@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, LogFormatter
 from numpy.typing import ArrayLike
 
-from planarch_dask.report.style import BLUE, COLOUR_MAP, GREY, literal
+from planarch_dask.report.style import BLUE, COLOUR_MAP, GREY, short
 
 KEY_RADII = (1, 2, 4, 11)
-MOST_NAMES = 150
+MOST_NAMES, LONGEST_NAME = 150, 26
 LARGEST_DRAWN = 25  # Earth radii: catalogues hold the odd star-sized candidate, which would cover its panel
 
 
@@ -38,7 +38,9 @@ def draw_systems(
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.xaxis.set_minor_formatter(LogFormatter())  # labels only where the range is narrow
     named = range(0, len(names), -(-len(names) // MOST_NAMES))
-    axes.set_yticks(named, [literal(names[row]) for row in named], fontsize=7 if len(names) > 20 else 9)
+    axes.set_yticks(
+        named, [short(names[row], LONGEST_NAME) for row in named], fontsize=7 if len(names) > 20 else 9
+    )
     axes.tick_params(axis="y", length=0)
     if key:
         _draw_key(axes)

@@ -30,6 +30,8 @@ def tables(result: xr.Dataset) -> list[Table]:
         found = [Table("cells", f"Sweep over {shape}", rows.dropna(how="all").reset_index())]
     else:
         found = [Table("variables", f"Sweep over {shape}", plain.tables(result)[0].rows)]
+    if more := getattr(view_of(result.attrs["swept_kind"]), "sweep_tables", None):
+        found += more(result)
     failures = result["cell_failure"].reset_coords(drop=True).astype(object).to_dataframe().reset_index()
     failures = failures[failures["cell_failure"] != ""]
     return found + (
@@ -43,14 +45,14 @@ def panels(result: xr.Dataset) -> list[Panel]:
 
 def _panel(values: xr.DataArray, swept: list[str]) -> Panel:
     """Against the longest axis, with a line for each place on the other dimensions."""
-    from planarch_dask.report.style import BLUE, PALETTE, axis_label, literal, new_figure
+    from planarch_dask.report.style import BLUE, PALETTE, axis_label, literal, new_figure, short
 
     along = max(swept, key=lambda dim: values.sizes[dim])
     others = [dim for dim in values.dims if dim != along]
     count = math.prod(values.sizes[dim] for dim in others)
     is_numeric = values[along].dtype.kind in "if"
     values = values.sortby(along) if is_numeric else values
-    x = values[along].values if is_numeric else [literal(text) for text in values[along].values]
+    x = values[along].values if is_numeric else [short(text, 32) for text in values[along].values]
     lines = values.transpose(*others, along).values.reshape(count, -1)
     figure, axes = new_figure(size=(9, 4.2))
     for line in np.unique(np.linspace(0, count - 1, MOST_LINES).round().astype(int)):
@@ -60,7 +62,7 @@ def _panel(values: xr.DataArray, swept: list[str]) -> Panel:
         place = np.unravel_index(line, [values.sizes[dim] for dim in others]) if others else ()
         name = ", ".join(f"{dim} {values[dim].values[i]}" for dim, i in zip(others, place, strict=True))
         dashed = line >= len(PALETTE)
-        axes.plot(x, lines[line], "s--" if dashed else "o-", markersize=4, label=literal(name))
+        axes.plot(x, lines[line], "s--" if dashed else "o-", markersize=4, label=short(name))
     if 1 < count <= MOST_NAMED_LINES:
         figure.legend(loc="outside right upper", frameon=False, fontsize="small")
     axes.set(xlabel=literal(along), ylabel=axis_label(values))

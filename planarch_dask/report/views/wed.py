@@ -28,12 +28,12 @@ def tables(result: xr.Dataset) -> list[Table]:
 
 
 def panels(result: xr.Dataset) -> list[Panel]:
-    from planarch_dask.report.style import COLOUR_MAP, literal, new_figure
+    from planarch_dask.report.style import COLOUR_MAP, new_figure, short
 
     corner, extent = _corner(result, DRAWN)
     figure, (image, histogram) = new_figure(1, 2, (10, 4))
     figure.colorbar(image.imshow(corner, cmap=COLOUR_MAP, aspect="auto"), ax=image, label="WED")
-    rows, columns = (literal(name) for name in result.attrs["catalogues"])
+    rows, columns = (short(name, 32) for name in result.attrs["catalogues"])
     image.set(ylabel=f"system of {rows}", xlabel=f"system of {columns}")
     first, second = result.attrs["input_checksums"]
     pairs = corner.values[np.triu_indices(len(corner), 1)] if first == second else corner.values.ravel()
