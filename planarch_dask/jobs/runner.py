@@ -49,7 +49,7 @@ class Destination:
     def of(cls, job: Job, update: bool) -> Destination:
         if job.out is None:
             if job.needs_store:
-                raise InputError(f"A {job.kind} job needs a store to write. Give --out, or the key 'out'.")
+                raise InputError(f"{job.kind} needs a store to write. Give --out, or the key 'out'.")
             return cls()
         place = Place.at(job.out)
         found = occupant(current(place))

@@ -223,4 +223,5 @@ def test_the_examples_are_copied_and_are_valid_jobs(tmp_path):
     copied = sorted((tmp_path / "jobs").rglob("*.toml"))
     assert len(copied) == len(list((ROOT / "jobs").rglob("*.toml"))) > 0
     assert {pa.read_job(path).kind for path in copied} == set(job_kinds())
+    assert all(job.out for job in map(pa.read_job, copied) if job.needs_store)
     assert planarch("examples", tmp_path / "jobs").exit_code == 2

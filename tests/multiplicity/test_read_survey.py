@@ -50,6 +50,18 @@ def test_tables_as_a_spreadsheet_saves_them(tmp_path, tables):
     assert_same(pa.read_survey(tmp_path), tables)
 
 
+@pytest.mark.parametrize(
+    "spellings", [["True False"], ["TRUE FALSE"], ["true false", "1 0"], ["True False", "yes no", "1.0 0.0"]]
+)
+def test_recovered_however_it_is_spelt(tmp_path, tables, spellings):
+    rows = tables["injections"]
+    marks = [
+        spellings[row % len(spellings)].split()[not found] for row, found in enumerate(rows["recovered"])
+    ]
+    spelt = tables | {"injections": rows.assign(recovered=marks)}
+    assert_same(pa.read_survey(write_survey(tmp_path, spelt)), tables)
+
+
 def test_names_join_whatever_their_case_and_spaces(tables):
     spelt = {"stars": "Boö ", "planets": "boö", "injections": "BOO\u0308_"}
     survey = pa.read_survey(
