@@ -1,9 +1,8 @@
-"""What a cluster costs: python benchmarks/cluster.py [model] [dry-run] [local]."""
+"""What a cluster costs: python benchmarks/cluster.py [model] [dry_runs] [local]."""
 
 import json
 import math
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,7 +19,7 @@ from planarch_dask.jobs.cluster import Cluster
 from planarch_dask.jobs.scheduling import no_progress, scheduling
 from planarch_dask.storage.chunks import TASKS_PER_SUBMISSION
 
-from timing import PLANARCH, process, row, seconds
+from timing import PLANARCH, process, row, run_parts, seconds
 
 WORKERS = (10, 100, 1000)
 SURVEY = 'model = "period-ratio", stars = 150_000, observe = "kepler"'
@@ -111,15 +110,9 @@ def local(folder, catalogues_per_core=350):
         for name in ("threads", "local")
     )
     measured = f"{cluster:.0f} s against {threads:.0f} s: {cluster / threads:.2f}×"
-    row("A local cluster against threads, on a job of a minute", measured, "1.25×")
-
-
-def main():
-    parts = {"model": model, "dry-run": dry_runs, "local": local}
-    for name in sys.argv[1:] or parts:
-        with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+    row("A local cluster against threads, on a long job", measured, "1.25×")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        run_parts(model, dry_runs, local, arguments=[Path(folder)])

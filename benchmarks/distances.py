@@ -22,7 +22,7 @@ import planarch_dask as pa
 from planarch_dask.similarity.kernel import add_sums, fill_block, make_tile, tile_slices
 
 from peers import scipy_blocks, scipy_iced
-from timing import PLANARCH, one_core, process, python, row, run_parts, seconds, synthetic
+from timing import PLANARCH, process, python, row, run_parts, seconds, synthetic, use_one_core
 
 METRICS = {
     2: pa.Metric(),
@@ -103,8 +103,8 @@ def kernel_seconds(a, b, dtype):
     return filling, seconds(lambda: [add_sums(a, part, tile, sums) for part, tile, _ in tiles], 7), block
 
 
-@one_core
 def kernel():
+    use_one_core()
     root = seconds_per_root(np.float64)
     for mix, axes in CASES:
         sizes = (128, 1024) if mix == "20-planet" else (1024, 2048)
@@ -123,8 +123,8 @@ def kernel():
         )
 
 
-@one_core
 def libraries():
+    use_one_core()
     for mix, axes in CASES:
         size, metric = {"20-planet": 800, "mostly single": 6000}.get(mix, 4000), METRICS[axes]
         a, b = synthetic(size, mix, 2), synthetic(size, mix, 3)

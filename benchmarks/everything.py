@@ -1,4 +1,4 @@
-"""Every benchmark in turn, as the tables of docs/performance.md. It takes over an hour on two idle cores.
+"""Every benchmark in turn, as the tables of docs/performance.md. It takes about an hour on two idle cores.
 
 PLANARCH_DATA must hold the data sets, or the network must be there to fetch them.
 """

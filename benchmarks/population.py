@@ -1,6 +1,6 @@
 """The speed of simulating, observing and fitting.
 
-python benchmarks/population.py [simulating] [scaling] [fitting] [processes] [long_fit]
+python benchmarks/population.py [simulating] [scaling] [fitting] [long_fit]
 """
 
 import os
@@ -8,18 +8,17 @@ import time
 import warnings
 
 import dask
-from distributed import Client
 
 import planarch_dask as pa
 
-from timing import one_core, python, row, run_parts, seconds
+from timing import python, row, run_parts, seconds, use_one_core
 
 STARS = 80_000
 PRIORS = {"log_rate_clusters": (-1, 0.5), "power_law_P": (-1, 1.5), "f_high_incl": (0, 0.8)}
 
 
-@one_core
 def simulating():
+    use_one_core()
     kepler = pa.read_catalogue("dataset:kepler-dr25")
     for model in ("period-ratio", "clustered"):
 
@@ -75,15 +74,6 @@ def fitting():
     )
 
 
-def processes():
-    cores = os.cpu_count()
-    fit(10_000, 12)
-    with Client(n_workers=cores, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
-        fit(10_000, 12)
-        wall, _ = fit(STARS, 40)
-    row(f"A generation on {cores} processes", f"{wall / fit(STARS, 40)[0]:.2f}× the time on threads")
-
-
 def long_fit():
     """Of the cheaper model, which leaves more of the time to Python and so is the harder to spread."""
     priors = {"period_break": (4, 30), "system_share": (0.1, 0.9), "isotropic_share": (0, 0.8)}
@@ -101,4 +91,4 @@ def long_fit():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", pa.Notice)
-    run_parts(simulating, scaling, fitting, processes, long_fit)
+    run_parts(simulating, scaling, fitting, long_fit)

@@ -1,6 +1,5 @@
 """Reading and ingesting catalogues: `python benchmarks/reading.py [files] [many] [memory]`."""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import planarch_dask as pa
 from planarch_dask.catalogue.locations import locate
 from planarch_dask.catalogue.sources import as_sources
 
-from timing import PLANARCH, process, row, seconds
+from timing import PLANARCH, process, row, run_parts, seconds
 
 SYSSIM_HEADER_LINES = 23
 
@@ -61,12 +60,6 @@ def memory(folder):
         row(job, f"{wall:.1f} s, {peak:.2f} GB", "under 2 GB")
 
 
-def main():
-    for part in (files, many, memory):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            with tempfile.TemporaryDirectory() as folder:
-                part(Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        run_parts(files, many, memory, arguments=[Path(folder)])

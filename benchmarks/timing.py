@@ -1,6 +1,5 @@
 """How every benchmark measures and reports: ratios within one run, on an otherwise idle machine."""
 
-import functools
 import os
 import subprocess
 import sys
@@ -50,28 +49,23 @@ def row(job, measured, target=""):
     print(f"| {job} | {measured} | {target} |", flush=True)
 
 
-def run_parts(*parts):
-    """Run the parts that the command line names, or all."""
+def run_parts(*parts, arguments=()):
+    """Run the parts that the command line names, or all, each in a process of its own.
+
+    Otherwise one would slow the next: threads stay pinned, and a Dask cluster leaves its allocator setting.
+    """
     named = {part.__name__: part for part in parts}
+    if len(sys.argv) == 2:
+        named[sys.argv[1]](*arguments)
+        return
     for name in sys.argv[1:] or named:
-        named[name]()
+        subprocess.run([sys.executable, sys.argv[0], name], check=True)
 
 
-def one_core(part):
-    """Keep a part, and the threads that it starts, on one core, where the system allows."""
-
-    @functools.wraps(part)
-    def pinned():
-        if not hasattr(os, "sched_setaffinity"):
-            return part()
-        usual = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, {min(usual)})
-        try:
-            return part()
-        finally:
-            os.sched_setaffinity(0, usual)
-
-    return pinned
+def use_one_core():
+    """Keep this process, and the threads that it starts, on one core, where the system allows."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 MULTIPLICITIES = {
