@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,9 @@ def submitted(cluster: Cluster) -> Iterator[BatchJobs]:
     finally:
         (folder / KEY).unlink(missing_ok=True)
         if not keep_logs:
-            shutil.rmtree(folder, ignore_errors=True)
+            # Batch jobs are still ending. Once the folder has moved, they can no longer add their markers.
+            with suppress(OSError):
+                shutil.rmtree(folder.rename(folder.with_suffix(".done")))
 
 
 def _private_folder(cluster: Cluster) -> Path:
