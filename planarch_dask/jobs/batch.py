@@ -122,7 +122,7 @@ def submitted(cluster: Cluster) -> Iterator[BatchJobs]:
         if not keep_logs:
             # Batch jobs are still ending. Once the folder has moved, they can no longer add their markers.
             with suppress(OSError):
-                shutil.rmtree(folder.rename(folder.with_suffix(".done")))
+                shutil.rmtree(folder.rename(folder.with_suffix(".done")), ignore_errors=True)
 
 
 def _private_folder(cluster: Cluster) -> Path:
